@@ -58,6 +58,13 @@ static size_t cuda_free_memory(neap_device *device) {
   return available;
 }
 
+static void *cuda_allocate_pinned(neap_device *device, size_t size) {
+  void *memory = NULL;
+  return ((cuda_device *)device)->cu.MemAllocHost(&memory, size) == CUDA_SUCCESS ? memory : NULL;
+}
+
+static void cuda_release_pinned(neap_device *device, void *memory) { ((cuda_device *)device)->cu.MemFreeHost(memory); }
+
 static neap_status cuda_wait(neap_run *run) {
   cuda_device *gpu = cuda_of(run);
   return check(run, gpu->cu.StreamSynchronize(gpu->base.stream), "computing");
@@ -221,6 +228,8 @@ neap_device *neap_cuda_open(neap_run *run, int ordinal) {
                             .allocate = cuda_allocate,
                             .release = cuda_release,
                             .free_memory = cuda_free_memory,
+                            .allocate_pinned = cuda_allocate_pinned,
+                            .release_pinned = cuda_release_pinned,
                             .copy = cuda_copy,
                             .fill = cuda_fill,
                             .wait = cuda_wait,

@@ -23,6 +23,8 @@
   X(MemGetInfo, 3020)                                                                                                  \
   X(MemAlloc, 3020)                                                                                                    \
   X(MemFree, 3020)                                                                                                     \
+  X(MemAllocHost, 3020)                                                                                                \
+  X(MemFreeHost, 2000)                                                                                                 \
   X(MemcpyHtoDAsync, 3020)                                                                                             \
   X(MemcpyDtoHAsync, 3020)                                                                                             \
   X(MemcpyDtoDAsync, 3020)                                                                                             \

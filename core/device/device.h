@@ -33,6 +33,9 @@ struct neap_device {
   void *(*allocate)(neap_device *device, size_t size);
   void (*release)(neap_device *device, void *memory, size_t size);
   size_t (*free_memory)(neap_device *device);
+  /* GPU: host memory that a copy reaches without being staged; or NULL. */
+  void *(*allocate_pinned)(neap_device *device, size_t size);
+  void (*release_pinned)(neap_device *device, void *memory);
   neap_status (*copy)(neap_run *run, void *to, const void *from, size_t size, neap_direction direction);
   neap_status (*fill)(neap_run *run, void *memory, int byte, size_t size);
   neap_status (*wait)(neap_run *run);

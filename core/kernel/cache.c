@@ -1,11 +1,11 @@
 #include "kernel/cache.h"
 
 #include "base/files.h"
+#include "base/semaphores.h"
 #include "device/device.h"
 
 #include <omp.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -69,7 +69,7 @@ static void *fetch_binary(void *pointer) {
   const neap_context *context = module->attempt.context;
   char *key = neap_print("%s\n%s", module->compiler, module->source);
   if (!neap_store_get(key, &module->binary)) {
-    while (sem_wait(&context->modules->cores) != 0) continue; /* a signal came */
+    neap_semaphore_take(&context->modules->cores);
     module->was_compiled =
         !context->modules->ending && !context->device->compile(&module->attempt, module->source, &module->binary);
     sem_post(&context->modules->cores);

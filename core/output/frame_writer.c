@@ -1,15 +1,15 @@
 /* A large frame stays on the device, and a thread writes it from there piece by piece. A small one on a GPU is copied
- * to the host at once, so that several can queue for that thread. A small one on the CPU is written at once: a thread
- * would wait longer for a core than that takes. */
+ * to pinned memory at once, so that several can queue for that thread. A small one on the CPU is written at once: a
+ * thread would wait longer for a core than that takes. */
 #include "output/frame_writer.h"
 
+#include "base/semaphores.h"
 #include "device/device.h"
 #include "output/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,6 +26,7 @@ struct neap_frame_writer {
   const neap_frame_layout *layout;
   size_t size; /* of a frame */
   frame queue[MOST_QUEUED];
+  char *pinned; /* the bytes of all the queue's frames, if they have any */
   int length;
   int64_t added;
   sem_t vacant, filled; /* places in the queue */
@@ -34,10 +35,6 @@ struct neap_frame_writer {
   int64_t failed_index;
   _Atomic int error;
 };
-
-static void take(sem_t *count) {
-  while (sem_wait(count) != 0) continue; /* a signal came */
-}
 
 /* A file system writes faster into room that it has set aside, if it can do that at all. */
 static void reserve_ahead(const neap_frame_layout *layout, const neap_variable *v, int64_t index) {
@@ -67,11 +64,20 @@ static void write_frame(neap_frame_writer *w, const frame *f) {
 static void *serve(void *pointer) {
   neap_frame_writer *w = pointer;
   for (int64_t served = 0;; served++) {
-    take(&w->filled);
+    neap_semaphore_take(&w->filled);
     if (w->ending) return NULL;
     write_frame(w, &w->queue[served % w->length]);
     sem_post(&w->vacant);
   }
+}
+
+/* Where nothing can be pinned, small frames go the way of large ones. */
+static void pin_queue(neap_frame_writer *w, neap_device *device) {
+  const int length = w->size * MOST_QUEUED > QUEUE_BYTES ? (int)(QUEUE_BYTES / w->size) : MOST_QUEUED;
+  w->pinned = device->allocate_pinned(device, (size_t)length * w->size);
+  if (!w->pinned) return;
+  w->length = length;
+  for (int k = 0; k < length; k++) w->queue[k].bytes = w->pinned + (size_t)k * w->size;
 }
 
 neap_frame_writer *neap_frame_writer_new(neap_run *run, const neap_frame_layout *layout) {
@@ -79,17 +85,14 @@ neap_frame_writer *neap_frame_writer_new(neap_run *run, const neap_frame_layout 
   *w = (neap_frame_writer){.run = run, .layout = layout, .length = 1};
   for (int64_t i = 0; i < layout->count; i++) w->size += layout->variables[i].size;
   const bool on_gpu = run->context->device && run->context->device->processors;
-  if (on_gpu && w->size <= SMALL_BYTES) {
-    w->length = w->size * MOST_QUEUED > QUEUE_BYTES ? (int)(QUEUE_BYTES / w->size) : MOST_QUEUED;
-    for (int k = 0; k < w->length; k++) w->queue[k].bytes = neap_small(w->size);
-  }
+  if (on_gpu && w->size <= SMALL_BYTES) pin_queue(w, run->context->device);
   sem_init(&w->vacant, 0, (unsigned)w->length);
   sem_init(&w->filled, 0, 0);
   w->has_thread = (on_gpu || w->size > SMALL_BYTES) && pthread_create(&w->thread, NULL, serve, w) == 0;
   return w;
 }
 
-bool neap_frame_writer_holds(const neap_frame_writer *w) { return w->has_thread && !w->queue[0].bytes; }
+bool neap_frame_writer_holds(const neap_frame_writer *w) { return w->has_thread && !w->pinned; }
 
 static void copy_to_host(const neap_frame_writer *w, const neap_value *leaves, char *bytes) {
   for (int64_t i = 0; i < leaves->count; bytes += w->layout->variables[i++].size) {
@@ -107,7 +110,7 @@ static void drop_leaves(frame *f) {
 }
 
 void neap_frame_writer_add(neap_frame_writer *w, int64_t index, neap_value *leaves) {
-  take(&w->vacant);
+  neap_semaphore_take(&w->vacant);
   frame *f = &w->queue[w->added % w->length];
   drop_leaves(f);
   f->index = index;
@@ -129,7 +132,7 @@ void neap_frame_writer_add(neap_frame_writer *w, int64_t index, neap_value *leav
 }
 
 void neap_frame_writer_wait(neap_frame_writer *w) {
-  for (int k = 0; k < w->length; k++) take(&w->vacant);
+  for (int k = 0; k < w->length; k++) neap_semaphore_take(&w->vacant);
   for (int k = 0; k < w->length; k++) {
     drop_leaves(&w->queue[k]);
     sem_post(&w->vacant);
@@ -143,12 +146,11 @@ int neap_frame_writer_error(const neap_frame_writer *w, int64_t *index) {
 }
 
 void neap_frame_writer_drop(neap_frame_writer *w) {
-  if (!w) return;
   neap_frame_writer_wait(w);
   w->ending = true;
   sem_post(&w->filled);
   if (w->has_thread) pthread_join(w->thread, NULL);
-  for (int k = 0; k < w->length; k++) free(w->queue[k].bytes);
+  if (w->pinned) w->run->context->device->release_pinned(w->run->context->device, w->pinned);
   sem_destroy(&w->vacant);
   sem_destroy(&w->filled);
   free(w);

@@ -116,6 +116,13 @@ static CUresult release(char *memory) {
   return CUDA_SUCCESS;
 }
 
+static CUresult allocate_pinned(void **memory, size_t size) {
+  *memory = getenv("NEAP_EMULATE_NO_PINNING") ? NULL : malloc(size);
+  return *memory ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+static CUresult release_pinned(void *memory) { return free(memory), CUDA_SUCCESS; }
+
 static CUresult copy_with_host(void *to, const void *from, size_t size) { return memcpy(to, from, size), CUDA_SUCCESS; }
 
 static CUresult copy_on_device(void *to, const void *from, size_t size) {
@@ -208,7 +215,7 @@ CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVersion, cu
       X(StreamBeginCapture, begin_capture) X(StreamEndCapture, end_capture) X(GraphInstantiateWithFlags, instantiate)
       X(GraphLaunch, launch_graph) X(GraphDestroy, succeed) X(GraphExecDestroy, destroy_graph)
       X(ModuleLoadData, load_module) X(ModuleGetFunction, module_function) X(FuncSetAttribute, set_shared)
-      X(LaunchKernelEx, launch_kernel)
+      X(LaunchKernelEx, launch_kernel) X(MemAllocHost, allocate_pinned) X(MemFreeHost, release_pinned)
       // clang-format on
   };
 #undef X

@@ -64,6 +64,17 @@ test.case("the frame file holds every frame", function()
   test.equal({ neap.read "result.h5".t, neap.read "result.h5".history_t }, { 1, run.history.t })
 end)
 
+test.case("frames outnumber their queue, and reach the file where no memory can be pinned too", function()
+  local call = "require 'neap'.load %q.relax { u = function(x) return x + 1 end, grid = { { 'x', 0, 1, 50 } }, %s }"
+  test.write("halve.lua", call:format(path, "dt = 0.5, t_end = 10, frames = 20, output = 'run.h5'"))
+  for _, setting in ipairs { "", os.getenv "NEAP_EMULATED" and "NEAP_EMULATE_NO_PINNING=1" } do
+    test.equal(test.shell(setting .. " $NEAP run halve.lua --quiet").status, 0)
+    local u = neap.read "run.h5".u
+    test.equal(u.shape, { 21, 50 })
+    test.close(u, neap.field(u.grid, function(t, x) return (x + 1) * 0.25 ^ t end), 1e-15, setting)
+  end
+end)
+
 test.case("the frames before a failure stay readable", function()
   test.fails(function() relax { t_end = 1, frames = 4, output = "run.h5", fail_at = 0.6 } end, "gave up after t = 0.5")
   test.equal(neap.read "run.h5".u:max "x":max "y", { 2, 1.5, 1.125 })
