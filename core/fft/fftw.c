@@ -1,6 +1,6 @@
 /* The only file that uses FFTW, which is under the GPL: see docs/fft.md.
  *
- * Only single contiguous lines are planned, and by FFTW_ESTIMATE: measured plans would make the rounding differ from
+ * Only single contiguous lines are planned, and nothing is timed: measured plans would make the rounding differ from
  * run to run. FFTW's planner must stay on one thread, which the run's is; executing is safe on any. */
 #include "device/device.h"
 #include "fft/line.h"
@@ -53,27 +53,111 @@ static void drop_line(void *pointer) {
   free(line);
 }
 
-static void *plan_one(const neap_fftw *line, int n, bool back, void *from, void *to) {
-  if (line->is_complex) return EITHER(line, plan_dft_1d, n, from, to, back ? FFTW_BACKWARD : FFTW_FORWARD, FLAGS);
-  return back ? EITHER(line, plan_dft_c2r_1d, n, from, to, FLAGS) : EITHER(line, plan_dft_r2c_1d, n, from, to, FLAGS);
+/* One direction of a line. The planner looks at where the arrays lie, and does not touch them. */
+typedef struct problem {
+  const neap_fftw *line;
+  int sign;
+  void *from, *to;
+} problem;
+
+static void *plan_whole(const problem *p, unsigned flags) {
+  const int n = (int)p->line->count;
+  if (p->line->is_complex) return EITHER(p->line, plan_dft_1d, n, p->from, p->to, p->sign, flags);
+  return p->sign > 0 ? EITHER(p->line, plan_dft_c2r_1d, n, p->from, p->to, flags)
+                     : EITHER(p->line, plan_dft_r2c_1d, n, p->from, p->to, flags);
 }
 
-/* The estimate favours the codelets "t3", which compute most of their twiddles. A measurement favours "t2", which read
- * them from a table and are a tenth to a fifth faster. So the estimate's wisdom is taken with those in their place. An
- * FFTW that lacks them refuses that wisdom, and estimates again. Wisdom from anywhere else is forgotten. */
-static void *plan_tabulated(const neap_fftw *line, int n, bool back, void *from, void *to) {
-  DO_EITHER(line, forget_wisdom, );
-  void *plan = plan_one(line, n, back, from, to);
-  char *wisdom = plan && n <= LONGEST_TABULATED ? EITHER(line, export_wisdom_to_string, ) : NULL;
-  if (wisdom && strstr(wisdom, "_t3")) {
-    for (char *name = wisdom; (name = strstr(name, "_t3"));) name[2] = '2';
-    DO_EITHER(line, destroy_plan, plan);
-    DO_EITHER(line, forget_wisdom, );
-    DO_EITHER(line, import_wisdom_from_string, wisdom);
-    plan = plan_one(line, n, back, from, to);
+/* FFTW's wisdom is a head, and a row "(solver 0 #flags #hash)" for each problem that a plan breaks down into. This adds
+ * the row for `count` transforms of `size` points, which are the parts of one whose points are `stride` apart.
+ *
+ * A hash can only be had from a plan. So the problem is estimated, and all the rows that are new get `solver`, or keep
+ * their own if that is NULL. Those that were not wanted are for problems that the final plan does not meet. A hash also
+ * tells whether the loops around a problem keep its arrays aligned, so one loop with long strides stands in for them.
+ */
+static void add_wisdom(const problem *p, int size, int count, int stride, const char *solver, neap_text *wisdom) {
+  const fftw_iodim along = {size, stride * count, 1};
+  const fftw_iodim loops[] = {{count, stride, size}, {2, 2 * LONG_LINE + 1, 2 * LONG_LINE + size * count % 2}};
+  DO_EITHER(p->line, forget_wisdom, );
+  void *plan = EITHER(p->line, plan_guru_dft, 1, &along, stride > 1 ? 2 : 1, loops, p->from, p->to, p->sign, FLAGS);
+  if (!plan) return;
+  DO_EITHER(p->line, destroy_plan, plan);
+  char *rows = EITHER(p->line, export_wisdom_to_string, ), *rest = rows;
+  const char *head = strsep(&rest, "\n");
+  if (head && !wisdom->data) neap_text_add(wisdom, "%s\n", head);
+  for (const char *row; (row = strsep(&rest, "\n"));) {
+    const char *key = strchr(row, '#');
+    if (!key || (wisdom->data && strstr(wisdom->data, key))) continue;
+    if (solver)
+      neap_text_add(wisdom, "(%s_%s 0 %s\n", p->line->single ? "fftwf" : "fftw", solver, key);
+    else
+      neap_text_add(wisdom, "%s\n", row);
   }
-  free(wisdom);
-  return plan;
+  free(rows);
+}
+
+/* Makes it all of FFTW's wisdom, and frees it. False if it names a solver that FFTW lacks on this processor. */
+static bool impose_wisdom(const neap_fftw *line, neap_text *wisdom) {
+  neap_text_put(wisdom, ")\n");
+  DO_EITHER(line, forget_wisdom, );
+  const bool taken = DO_EITHER(line, import_wisdom_from_string, wisdom->data);
+  free(wisdom->data);
+  return taken;
+}
+
+/* How the names of a set of codelets end: of those with vectors of so many bytes, and of those with 16. */
+typedef struct codelet_set {
+  int bytes;
+  const char *wide, *narrow;
+} codelet_set;
+
+/* The best that FFTW has in this precision and on this processor, or NULL. */
+static const codelet_set *find_codelets(const problem *p) {
+  static const codelet_set sets[] = {
+      {32, "avx2", "avx2_128"}, {32, "avx", "sse2"}, {16, "sse2", "sse2"}, {16, "neon", "neon"}};
+  static const codelet_set *found[2];
+  for (int i = 0; i < NEAP_LENGTH(sets) && !found[p->line->single]; i++) {
+    neap_text wisdom = {0};
+    char *solver = neap_print("codelet_t1fv_2_%s", sets[i].wide);
+    add_wisdom(p, 2, 1, 1, solver, &wisdom);
+    free(solver);
+    if (impose_wisdom(p->line, &wisdom)) found[p->line->single] = &sets[i];
+  }
+  return found[p->line->single];
+}
+
+/* The codelets "t1" and "t2" read their twiddles from a table, and "t3" compute most of them. Only "t1" has radices
+ * with a factor 3 or 7, and a kind "u" for parts of odd length. */
+static char *name_step(const problem *p, const codelet_set *set, int width, int part, int radix) {
+  const bool is_long = part * radix > LONGEST_TABULATED && radix > 2 && radix < 64;
+  const int kind = part % 2 || radix % 3 == 0 || radix % 7 == 0 ? 1 : is_long ? 3 : 2;
+  return neap_print("codelet_t%d%c%sv_%d_%s", kind, p->sign > 0 ? 'b' : 'f', part % 2 ? "u" : "", radix,
+                    p->line->single && part % width ? set->narrow : set->wide);
+}
+
+/* The estimate takes nearly the first factors that it finds, and with a 3 or a 5 among them is often half as fast as a
+ * measured plan. So this writes the wisdom for better ones. FFTW checks that each solver fits its problem, and so the
+ * worst that another version of it can do is to refuse: then this returns NULL. */
+static void *plan_factored(const problem *p) {
+  const neap_fftw *line = p->line;
+  const codelet_set *set = line->is_complex && line->count < LONG_LINE ? find_codelets(p) : NULL;
+  if (!set) return NULL;
+  const int n = (int)line->count, width = set->bytes / (line->single ? 8 : 16);
+  const fft_factors factors = neap_fft_line_factors(n, width);
+  if (!factors.count) return NULL;
+  neap_text wisdom = {0};
+  for (int k = 1, part = factors.sizes[0]; k < factors.count; part *= factors.sizes[k++]) {
+    const int radix = factors.sizes[k], stride = n / part / radix;
+    char *step = name_step(p, set, width, part, radix);
+    add_wisdom(p, part, radix, stride, k > 1 ? "dft_vrank_geq1_register" : NULL, &wisdom);
+    add_wisdom(p, part * radix, 1, stride, step, &wisdom);
+    free(step);
+  }
+  return impose_wisdom(line, &wisdom) ? plan_whole(p, FLAGS | FFTW_WISDOM_ONLY) : NULL;
+}
+
+static void *plan_estimated(const problem *p) {
+  DO_EITHER(p->line, forget_wisdom, ); /* which may be from anywhere */
+  return plan_whole(p, FLAGS);
 }
 
 static void execute(const void *plan, int sign, void *from, void *to) {
@@ -93,11 +177,13 @@ static bool plan_both_ways(neap_fftw *line) {
   DO_EITHER(line, init_threads, );
   DO_EITHER(line, threads_set_callback, share_jobs, NULL);
   DO_EITHER(line, plan_with_nthreads, count < LONG_LINE ? 1 : LONG_LINE_JOBS);
-  /* The planner looks at where the arrays lie, and does not touch them. */
   size_t size = ((size_t)count * sizeof(fftw_complex) / ALIGNMENT + 1) * ALIGNMENT;
   char *arrays = aligned_alloc(ALIGNMENT, 2 * size);
-  for (int back = 0; back < 2 && arrays; back++)
-    line->plans[back] = plan_tabulated(line, (int)count, back, arrays, arrays + size);
+  for (int back = 0; back < 2 && arrays; back++) {
+    const problem p = {line, back ? FFTW_BACKWARD : FFTW_FORWARD, arrays, arrays + size};
+    void *plan = plan_factored(&p);
+    line->plans[back] = plan ? plan : plan_estimated(&p);
+  }
   free(arrays);
   DO_EITHER(line, plan_with_nthreads, 1);
   return line->plans[0] && line->plans[1];

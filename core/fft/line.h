@@ -18,6 +18,15 @@ fft_line neap_fftw_line(neap_run *run, int64_t count, bool is_complex);
 /* Whether FFTW can take a line that starts so many bytes after a multiple of 64. */
 bool neap_fftw_keeps_alignment(size_t offset);
 
+enum { FFT_MOST_FACTORS = 5 };
+
+typedef struct fft_factors {
+  int count, sizes[FFT_MOST_FACTORS]; /* the leaf, and then the radix of each step */
+} fft_factors;
+
+/* For vectors of `width` complex numbers. There are none unless FFTW has codelets for two or more. */
+fft_factors neap_fft_line_factors(int count, int width);
+
 /* Periodic and real, from a complex line of half the length where that is faster. */
 fft_line neap_fft_real_line(neap_run *run, int64_t count);
 

@@ -1,5 +1,6 @@
 /* A real periodic line of even length n, as a complex one of length m = n/2 whose parts are its even and odd points.
- * For short lines that is faster than FFTW's own real transforms, which do part of their last step without vectors.
+ * For most lines that fit the cache, that is faster than FFTW's own real transforms: their factors are estimated,
+ * and they do part of their last step without vectors.
  *
  * With Z the complex transform, S and D the sum and difference of Z[k] and conj(Z[m - k]), and w = -i exp(-2πik/n), the
  * real line's modes k and m - k are (S + w D) / 2 and conj(S - w D) / 2. The way back has conj(w), and no halves. */
@@ -16,6 +17,7 @@
 #endif
 
 enum { VECTOR = 32 }; /* bytes */
+enum { SHORTEST = 24, LONGEST = 20000 };
 
 typedef struct real_line {
   fft_line half;
@@ -81,15 +83,14 @@ static void execute(const void *plan, int sign, void *from, void *to) {
   }
 }
 
-/* By measurement. FFTW's complex plans are poor for many lengths with a factor 3, and a long line's phases crowd the
- * cache. */
-static bool gains(int64_t count, bool single) {
-  return count % 8 == 0 && count >= 32 && (single ? count % 9 && count <= 4096 : count % 3 && count <= 1600);
+/* By measurement. An odd half is slow, but on the whole less so than FFTW's real plans with a factor 9. */
+static bool gains(int64_t count) {
+  return count >= SHORTEST && count <= LONGEST && (count % 4 == 0 || count % 18 == 0);
 }
 
 fft_line neap_fft_real_line(neap_run *run, int64_t count) {
   int64_t m = count / 2;
-  if (!gains(count, run->single)) return neap_fftw_line(run, count, false);
+  if (!gains(count)) return neap_fftw_line(run, count, false);
   real_line *line = neap_allocate(run, 1, sizeof *line + (size_t)count * sizeof(double));
   if (!line) return (fft_line){0};
   *line = (real_line){neap_fftw_line(run, m, true), m, run->single};
