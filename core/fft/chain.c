@@ -149,21 +149,21 @@ static int define_steps(neap_kernel *kernel, fft_pass pass) {
   neap_text_add(&stages, " ");
   for (const fft_step *step = pass.steps; step < pass.steps + pass.count; step++) {
     if (!step->stage) {
-      neap_text_add(&program, "SEGMENT(%d, %d, %d) TRANSFORM(%d) ", first, stage, in_modes, step->sign);
+      neap_text_add(&program, "FFT_SEGMENT(%d, %d, %d) FFT_TRANSFORM(%d) ", first, stage, in_modes, step->sign);
       first = stage;
       in_modes = !in_modes;
     } else if (step->how) {
-      neap_text_add(&stages, "SUMS(%d, %s, %zu, %zu) ", stage++, step->stage, how.size, strlen(step->how));
+      neap_text_add(&stages, "FFT_SUMMING_STAGE(%d, %s, %zu, %zu) ", stage++, step->stage, how.size, strlen(step->how));
       neap_text_add(&how, "%s", step->how);
     } else {
-      neap_text_add(&stages, "STAGE(%d, %s) ", stage++, step->stage);
+      neap_text_add(&stages, "FFT_STAGE(%d, %s) ", stage++, step->stage);
     }
   }
   neap_kernel_define(kernel, "FFT_AXIS", "%d", pass.axis);
   neap_kernel_define(kernel, "FFT_STARTS_IN_MODES", "%d", pass.in_modes);
   neap_kernel_define(kernel, "FFT_STAGE_COUNT", "%d", stage);
   neap_kernel_define(kernel, "FFT_STAGES", "%s", stages.data);
-  neap_kernel_define(kernel, "FFT_PROGRAM", "%sSEGMENT(%d, %d, %d)", program.data ? program.data : "", first, stage,
+  neap_kernel_define(kernel, "FFT_PROGRAM", "%sFFT_SEGMENT(%d, %d, %d)", program.data ? program.data : "", first, stage,
                      in_modes);
   if (how.size) {
     neap_kernel_define(kernel, "NEAP_TOTALS", "%zu", how.size);
@@ -220,8 +220,10 @@ static void build(fft_chain *chain) {
     fft_pass pass = neap_fft_pass_at(chain, first);
     if (!run->context->device->processors)
       neap_fft_route_cpu(chain, pass);
-    else if (neap_fft_can_fuse(chain->fft, pass.axis))
+    else if (chain->fft->methods[pass.axis].route == FFT_WHOLE)
       neap_fft_route_fused(chain, pass);
+    else if (chain->fft->methods[pass.axis].route == FFT_CUT)
+      neap_fft_route_cut(chain, pass);
     else
       neap_fft_route_library(chain, pass);
     first += pass.count;
@@ -258,6 +260,7 @@ static void act(fft_chain *chain, fft_action *action) {
     return;
   }
   memcpy(kernel->launch.arguments, chain->kernel->launch.arguments, action->inherited);
+  if (action->is_batched) neap_kernel_integer(kernel, "fft_batch", action->batch);
   if (kernel->nest == NEAP_RAW_GPU) {
     neap_kernel_launch_gpu(kernel, (unsigned[]){(unsigned)action->groups, 1, 1}, (unsigned[]){action->threads, 1, 1},
                            action->shared);

@@ -4,6 +4,7 @@
 
 #include "fft/cuda_fft.h"
 #include "fft/fft.h"
+#include "fft/line.h"
 
 enum { FFT_FORWARD = -1, FFT_BACK = 1 }; /* the sign of the exponent */
 
@@ -27,7 +28,8 @@ typedef struct fft_action {
   int64_t groups;   /* CPU tasks or GPU blocks */
   unsigned threads;
   size_t shared;
-  bool has_totals;
+  bool has_totals, is_batched;
+  int64_t batch; /* of the lines, for a kernel that takes them a batch at a time */
 
   int first_axis, last_axis, sign; /* cuFFT transforms these axes of the work fields, */
   char *lines;                     /* or else these lines, a field's after another's */
@@ -56,6 +58,11 @@ extern const fft_step neap_fft_get, neap_fft_put;
 void neap_fft_parse(fft_chain *chain, const char *text);
 /* The pass that starts at a step. */
 fft_pass neap_fft_pass_at(const fft_chain *chain, int first);
+/* A pass's parts are the runs of stages around its transforms, and may be empty. After the last, `steps` is NULL. */
+fft_pass neap_fft_first_part(fft_pass pass);
+fft_pass neap_fft_next_part(fft_pass pass, fft_pass part);
+/* NULL after the last part. */
+const fft_step *neap_fft_transform_after(fft_pass pass, fft_pass part);
 
 /* Adds an action: a kernel for the steps of `pass`, in `groups` tasks or blocks. NULL if the run has failed. */
 fft_action *neap_fft_add_kernel(fft_chain *chain, fft_pass pass, const neap_source *source, int64_t groups);
@@ -75,15 +82,22 @@ bool neap_fft_is_paired(const neap_fft *fft, int axis);
 int64_t neap_fft_complex_lines(const neap_fft *fft, int axis);
 /* Gives a GPU kernel kernels/pairs.h and the table that it needs. */
 void neap_fft_add_pairs(const neap_fft *fft, int axis, neap_kernel *kernel);
-/* The device's table of exp(-2 pi i turns(k, data)) for k below `count`. A plan makes it once for each name and count.
- */
+
+/* Writes `count` complex values of either precision. */
+typedef void fft_filler(const void *data, void *table, int64_t count, bool single);
+/* A table on the device. A plan makes it once for each name and count. */
+const void *neap_fft_device_table(const neap_fft *fft, const char *name, int64_t count, fft_filler *fill,
+                                  const void *data);
+/* exp(-2 pi i turns) */
+fft_complex neap_fft_phase(double turns);
+/* The table of that phase for turns(k, data), with k below `count`. */
 const void *neap_fft_phases(const neap_fft *fft, const char *name, int64_t count,
                             double (*turns)(int64_t k, const void *data), const void *data);
 
 /* The routes. */
 void neap_fft_route_cpu(fft_chain *chain, fft_pass pass);
-bool neap_fft_can_fuse(const neap_fft *fft, int axis);
 void neap_fft_route_fused(fft_chain *chain, fft_pass pass);
+void neap_fft_route_cut(fft_chain *chain, fft_pass pass);
 void neap_fft_route_library(fft_chain *chain, fft_pass pass);
 neap_status neap_fft_call_library(fft_chain *chain, fft_action *action);
 

@@ -51,7 +51,7 @@ static neap_status open_library(neap_run *run) {
   void *library = version >= 13000 ? neap_toolkit_open("libcufft.so.12") : NULL;
   if (!library) library = neap_toolkit_open("libcufft.so.11");
   if (!library)
-    return neap_fail(run, "an axis needs cuFFT unless its length is from 32 to 4096 with no prime factor above 5, and "
+    return neap_fail(run, "an axis this long, or NEAP_FFT=library, needs cuFFT, and "
                           "libcufft.so is not found: install the CUDA toolkit, or set CUDA_HOME");
 #define X(name)                                                                                                        \
   if (!run->status && !(cufft.name = __extension__(__typeof__(cufft.name)) dlsym(library, "cufft" #name)))             \

@@ -1,7 +1,8 @@
-/* The FFT service, as <neap/fft.h> specifies it. docs/fft.md describes the three routes that a pass can take. */
+/* The FFT service, as <neap/fft.h> specifies it. docs/fft.md describes the routes that a pass can take. */
 #ifndef NEAP_FFT_FFT_H
 #define NEAP_FFT_FFT_H
 
+#include "fft/lengths.h"
 #include "kernel/kernel.h"
 
 #include <neap/fft.h>
@@ -13,9 +14,10 @@ struct neap_fft {
   bool is_complex;
   bool is_half; /* real and periodic: the last axis keeps half of its modes */
   neap_type mode_type;
+  fft_method methods[NEAP_MAX_RANK]; /* along each axis; on the CPU, lines are whole */
   struct fft_shared {
     const neap_block *scratch, *area; /* for lines, and for cuFFT */
-    const struct fft_table *tables;   /* of phases, on the GPU */
+    const struct fft_table *tables;   /* on the GPU */
   } * shared;                         /* by its chains, which run one after another */
 };
 

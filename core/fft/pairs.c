@@ -1,4 +1,4 @@
-/* What both routes on the GPU need to get every basis from a complex transform: see kernels/pairs.h. */
+/* What the routes on the GPU need to get every basis from a complex transform: see kernels/pairs.h. */
 #include "fft/chain.h"
 
 NEAP_EMBED(pairs_source, "fft/kernels/pairs.h");
@@ -19,7 +19,8 @@ static double half_step_shift(int64_t k, const void *count) {
 void neap_fft_add_pairs(const neap_fft *fft, int axis, neap_kernel *kernel) {
   const int64_t *count = &fft->grid->axes[axis].count;
   neap_kernel_include(kernel, &pairs_source);
-  if (fft->basis != NEAP_BASIS_PERIODIC)
-    neap_kernel_pointer(kernel, "const cplx *", "fft_shifts",
-                        neap_fft_phases(fft, "shifts", *count, half_step_shift, count));
+  if (fft->basis == NEAP_BASIS_PERIODIC || fft->methods[axis].route != FFT_WHOLE) return;
+  neap_kernel_define(kernel, "FFT_HAS_SHIFTS", "1");
+  neap_kernel_pointer(kernel, "const cplx *", "fft_shifts",
+                      neap_fft_phases(fft, "shifts", *count, half_step_shift, count));
 }

@@ -20,6 +20,8 @@ const neap_fft *neap_fft_plan(neap_run *run, const neap_grid *grid, neap_basis b
     neap_axis half = {.name = last->name, .points = NEAP_INDEX, .count = last->count / 2 + 1};
     fft->mode_grid = neap_grid_new(run, neap_grid_without(run, grid, rank - 1), 1, &half);
   }
+  for (int axis = 0; axis < rank && run->context->device->processors; axis++)
+    fft->methods[axis] = neap_fft_choose_method(run, grid->axes[axis].count);
   return run->status ? NULL : fft;
 }
 
@@ -33,21 +35,8 @@ static const neap_fft *in_single(const neap_fft *fft) {
 
 static const neap_grid *mode_grid(const neap_fft *fft) { return fft ? fft->mode_grid : NULL; }
 
-/* A work field doubles as cuFFT's work area, which is often as large as the complex lines. An odd count of real lines
- * makes those one line larger than the field, so it gets that room too, if that is little. */
-static double room_for_cufft(const neap_fft *fft) {
-  const double most_padding = 1.0 / 16;
-  double size = (double)neap_type_size(fft->mode_type), bytes = (double)fft->mode_grid->size * size, room = 0;
-  if (!neap_type_is_complex(fft->mode_type)) size *= 2;
-  for (int axis = 0; axis < fft->grid->rank && fft->run->context->device->processors; axis++) {
-    double lines = (double)(fft->grid->axes[axis].count * neap_fft_complex_lines(fft, axis)) * size;
-    if (!neap_fft_can_fuse(fft, axis) && lines <= (1 + most_padding) * bytes) room = fmax(room, lines);
-  }
-  return room;
-}
-
 neap_field *neap_fft_modes_new(const neap_fft *fft) {
-  return fft ? neap_field_new_roomy(fft->run, fft->mode_grid, fft->mode_type, room_for_cufft(fft)) : NULL;
+  return fft ? neap_field_new(fft->run, fft->mode_grid, fft->mode_type) : NULL;
 }
 
 /* The gap between wavenumbers. */
@@ -64,10 +53,13 @@ static double wavenumber(const neap_fft *fft, int axis, int64_t mode) {
 }
 
 static bool is_fused(const neap_fft *fft) {
-  if (!fft) return false;
-  for (int axis = 0; axis < fft->grid->rank && fft->run->context->device->processors; axis++)
-    if (!neap_fft_can_fuse(fft, axis)) return false;
-  return true;
+  for (int axis = 0; fft && axis < fft->grid->rank; axis++)
+    if (fft->methods[axis].route == FFT_LIBRARY) return false;
+  return fft;
+}
+
+static bool keeps_lines_whole(const neap_fft *fft, int axis) {
+  return fft && axis >= 0 && axis < fft->grid->rank && fft->methods[axis].route == FFT_WHOLE;
 }
 
 void neap_fft_equip(const neap_fft *fft, neap_kernel *kernel) {
@@ -105,6 +97,7 @@ const neap_fft_table neap_fft_functions = {
     .modes_new = neap_fft_modes_new,
     .wavenumber = wavenumber,
     .is_fused = is_fused,
+    .keeps_lines_whole = keeps_lines_whole,
     .equip = neap_fft_equip,
     .chain = neap_fft_chain,
     .chain_work = neap_fft_chain_work,

@@ -1,4 +1,4 @@
-/* How a fused kernel transforms a length with factors 3 or 5: see kernels/mixed.h. */
+/* How a block transforms a length by rounds of mixed radices: see kernels/mixed.h. */
 #ifndef NEAP_FFT_ROUNDS_H
 #define NEAP_FFT_ROUNDS_H
 
@@ -7,16 +7,19 @@
 enum { FFT_MOST_ROUNDS = 12 };
 
 typedef struct fft_rounds {
-  int count, radices[FFT_MOST_ROUNDS], points[FFT_MOST_ROUNDS];
+  int length, count, radices[FFT_MOST_ROUNDS], points[FFT_MOST_ROUNDS];
   int fewest, most; /* points in a thread */
 } fft_rounds;
 
-/* For a length from 17 to 4096 with no other factors than 2, 3 and 5. A line takes no more than `threads`, and a thread
- * more than `points` only if it must. */
+/* For a length up to 4096. A line takes no more than `threads`, and a thread more than `points` only if it must. There
+ * are no rounds if that cannot be done, or if the length has a prime factor above 31. */
 fft_rounds neap_fft_choose_rounds(int length, int points, int threads);
-/* Gives the kernel its transform. Returns the elements of shared memory that each of its block's `lines` needs, which
- * is at most 5/4 of the length, and 15. */
-int64_t neap_fft_add_rounds(const neap_fft *fft, int axis, const fft_rounds *rounds, int64_t lines,
-                            neap_kernel *kernel);
+/* The count of rounds, or more where they differ in their points. Infinite for none. */
+double neap_fft_rounds_cost(const fft_rounds *rounds);
+/* No fewer elements of shared memory than a line of that length takes, with its padding. */
+int64_t neap_fft_most_pitch(int64_t length);
+/* Gives the kernel its transform, for a block with so many lines `abreast`, or 0 if they lie one after another. Returns
+ * the elements of shared memory that each line takes. */
+int64_t neap_fft_add_rounds(const neap_fft *fft, const fft_rounds *rounds, int64_t abreast, neap_kernel *kernel);
 
 #endif

@@ -1,4 +1,4 @@
-/* A pass through cuFFT, for the sizes that have no fused kernel. Each run of stages is a kernel between its calls.
+/* A pass through cuFFT, for lines too long to cut, or for comparison. Each run of stages is a kernel between its calls.
  *
  * Complex periodic lines are transformed where they lie in the work fields, and neighbouring axes in one call. Any
  * others are first gathered into complex lines in scratch memory. */
@@ -79,19 +79,15 @@ void neap_fft_route_library(fft_chain *chain, fft_pass pass) {
   bool in_place = fft->basis == NEAP_BASIS_PERIODIC && !neap_fft_is_paired(fft, pass.axis) && !alone_inside;
   if (in_place) neap_fft_need_work(chain);
   bool spoils_work = pass.steps > chain->steps || pass.steps[pass.count - 1].stage == neap_fft_put.stage;
-  fft_pass part = pass;
-  for (int i = 0; i <= pass.count && !fft->run->status; i++) {
-    const fft_step *transform = i < pass.count ? &pass.steps[i] : NULL;
-    if (transform && transform->stage) continue;
-    part.count = (int)(pass.steps + i - part.steps);
+  for (fft_pass part = neap_fft_first_part(pass); part.steps && !fft->run->status;
+       part = neap_fft_next_part(pass, part)) {
+    const fft_step *transform = neap_fft_transform_after(pass, part);
     if (in_place) {
       add_stages_in_place(chain, part, part.steps == pass.steps, !transform);
       if (transform) add_transform_in_place(chain, pass.axis, transform->sign);
     } else {
       add_gathered(chain, part, part.steps == pass.steps, transform, spoils_work);
     }
-    if (transform) part.steps = transform + 1;
-    part.in_modes = !part.in_modes;
   }
 }
 

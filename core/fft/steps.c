@@ -8,6 +8,7 @@ const fft_step neap_fft_get = {.stage = "fft_get"}, neap_fft_put = {.stage = "ff
 typedef struct parser {
   fft_chain *chain;
   const char *text;
+  bool has_stage;
   int axis;                 /* of the latest transform, or -1 */
   int signs[NEAP_MAX_RANK]; /* of each axis's latest transform, or 0 */
 } parser;
@@ -48,6 +49,7 @@ static void add_word(parser *p, const char *word, bool is_last) {
   } else {
     if (!neap_is_identifier(word)) refuse(p, "a step is no transform and no name of a function");
     add(p, (fft_step){.stage = word});
+    p->has_stage = true;
   }
 }
 
@@ -77,7 +79,7 @@ void neap_fft_parse(fft_chain *chain, const char *text) {
     add_word(&p, word, !next);
     word = next;
   }
-  if (p.axis < 0) refuse(&p, "there is no transform");
+  if (p.axis < 0 && !p.has_stage) refuse(&p, "there is no transform and no stage");
   if (chain->fft->is_half) check_half_spectrum(&p);
 }
 
@@ -90,5 +92,23 @@ fft_pass neap_fft_pass_at(const fft_chain *chain, int first) {
     pass.axis = step->axis;
     pass.in_modes = step->sign == FFT_BACK;
   }
+  if (pass.axis < 0) pass = (fft_pass){pass.steps, pass.count, chain->fft->grid->rank - 1, .in_modes = true};
   return pass;
+}
+
+static fft_pass part_at(fft_pass pass, const fft_step *first, bool in_modes) {
+  fft_pass part = {.steps = first, .axis = pass.axis, .in_modes = in_modes};
+  while (first + part.count < pass.steps + pass.count && first[part.count].stage) part.count++;
+  return part;
+}
+
+fft_pass neap_fft_first_part(fft_pass pass) { return part_at(pass, pass.steps, pass.in_modes); }
+
+const fft_step *neap_fft_transform_after(fft_pass pass, fft_pass part) {
+  return part.steps + part.count < pass.steps + pass.count ? part.steps + part.count : NULL;
+}
+
+fft_pass neap_fft_next_part(fft_pass pass, fft_pass part) {
+  const fft_step *transform = neap_fft_transform_after(pass, part);
+  return transform ? part_at(pass, transform + 1, !part.in_modes) : (fft_pass){0};
 }

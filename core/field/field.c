@@ -2,21 +2,16 @@
 
 #include "device/queue.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 const char *const neap_type_names[] = {"single", "double", "complex single", "complex double", "int32", "rgba"};
 
 neap_field *neap_field_new(neap_run *run, const neap_grid *grid, neap_type type) {
-  return neap_field_new_roomy(run, grid, type, 0);
-}
-
-neap_field *neap_field_new_roomy(neap_run *run, const neap_grid *grid, neap_type type, double bytes) {
   if (!grid) {
     neap_fail(run, "a field needs a grid");
     return NULL;
   }
-  neap_block block = neap_pool_take(run, fmax(bytes, (double)grid->size * (double)neap_type_size(type)));
+  neap_block block = neap_pool_take(run, (double)grid->size * (double)neap_type_size(type));
   if (!block.data) return NULL;
   neap_field *field = neap_small(sizeof *field);
   *field = (neap_field){1, neap_pool_get_usage(run->context).requests, neap_grid_retain(grid), type, block};

@@ -14,8 +14,6 @@ struct neap_field {
 };
 
 neap_field *neap_field_new(neap_run *run, const neap_grid *grid, neap_type type);
-/* The same, in a block of at least so many bytes. */
-neap_field *neap_field_new_roomy(neap_run *run, const neap_grid *grid, neap_type type, double bytes);
 neap_field *neap_field_clone(neap_run *run, const neap_field *field);
 const neap_field *neap_field_retain(const neap_field *field);
 void neap_field_drop(void *field);

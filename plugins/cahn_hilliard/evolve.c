@@ -21,14 +21,15 @@ static neap_status setup(neap_run *run, void *self, const neap_value *arguments)
   if (e->order) {
     if (neap->get(arguments, "stabiliser"))
       return neap->fail(run, "%s is fully implicit: 'stabiliser' is for etdrk4 and semi_implicit", method);
-    if (ch_model_read(run, &e->model, arguments, ch_newton_copies(run, e->order), e->order == 1))
-      return neap->status(run);
+    ch_needs needs = {ch_newton_copies(run, e->order), .is_lean = e->order == 1, .spares_work = true};
+    if (ch_model_read(run, &e->model, arguments, needs)) return neap->status(run);
     return ch_adaptive_setup(run, &e->adaptive, &e->model, arguments, e->order);
   }
   if (neap->get(arguments, "tolerance"))
     return neap->fail(run, "%s has the fixed step 'dt': 'tolerance' is for bdf3 and backward_euler", method);
   if (!neap->get(arguments, "dt")) return neap->fail(run, "%s needs a step, 'dt'", method);
-  if (ch_model_read(run, &e->model, arguments, ch_fixed_copies(is_exponential), false)) return neap->status(run);
+  if (ch_model_read(run, &e->model, arguments, (ch_needs){.copies = ch_fixed_copies(is_exponential)}))
+    return neap->status(run);
   return ch_fixed_setup(run, &e->fixed, &e->model, arguments, is_exponential);
 }
 

@@ -121,22 +121,26 @@ static void prepare_symbol(neap_run *run, ch_model *m) {
   neap->kernel_prepare(m->tabulate);
 }
 
-neap_status ch_model_read(neap_run *run, ch_model *m, const neap_value *arguments, double copies, bool is_lean) {
+/* The table is a whole copy between walls, where the CPU's threads may need as much. So do a GPU's long lines. */
+static bool has_room_for_symbol(neap_run *run, const ch_spectrum *s) {
+  for (int k = 0; k < s->rank; k++)
+    if (!neap->fft->keeps_lines_whole(s->fft, k)) return false;
+  return neap->gpu_processors(run) || s->basis == NEAP_BASIS_PERIODIC;
+}
+
+neap_status ch_model_read(neap_run *run, ch_model *m, const neap_value *arguments, ch_needs needs) {
   ch_spectrum *s = &m->field;
   if (ch_spectrum_plan(run, s, arguments) || read_coefficients(run, m, arguments)) return neap->status(run);
-  copies += 3; /* u, its modes and the work field */
-  /* The table is a whole copy between walls, and cuFFT and the CPU's threads need room of their own. In
-   * 1D theirs is two copies, which brings single precision to ten. */
-  bool is_full = s->rank == 1 && m->round_off == FLT_EPSILON;
-  bool has_room = neap->gpu_processors(run) ? neap->fft->is_fused(s->fft) : s->basis == NEAP_BASIS_PERIODIC && !is_full;
-  bool has_table = m->alpha != 1 && (has_room || !is_lean);
+  const bool has_work = s->rank > 1 || !needs.spares_work;
+  double copies = needs.copies + 2 + has_work; /* with u and its modes */
+  bool has_table = m->alpha != 1 && (!needs.is_lean || has_room_for_symbol(run, s));
   if (has_table) copies += (double)neap->grid_size(s->mode_grid) / s->points;
   if (neap->expect_memory(run, copies * s->points * (double)neap_type_size(neap->real_type(run))) ||
       ch_spectrum_read(run, s, arguments, m->range) || trace_free_energy(run, m, arguments) ||
       survey_free_energy(run, m))
     return neap->status(run);
 
-  m->work = neap->fft->modes_new(s->fft);
+  if (has_work) m->work = neap->fft->modes_new(s->fft);
   ch_spectrum_prepare(run, s, m->work);
   if (has_table) prepare_symbol(run, m);
 

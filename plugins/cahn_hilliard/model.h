@@ -32,7 +32,7 @@ typedef struct ch_model {
   double middle_q;  /* of |q| in the symbol |q|^(2α) */
 
   neap_field *symbol; /* NULL where kernels work it out */
-  neap_field *work;   /* for chains */
+  neap_field *work;   /* for chains; NULL if the method spares it */
   neap_field *totals;
   neap_kernel *tabulate, *weigh;
   ch_observables now; /* as last observed, which is at every frame */
@@ -44,9 +44,14 @@ typedef struct ch_model {
   int64_t kept_transposed;
 } ch_model;
 
-/* `copies` is the memory that the method will take, in fields. If it `is_lean`, kernels work out |q|^(2α)
- * where a table of it would take too much. */
-neap_status ch_model_read(neap_run *run, ch_model *m, const neap_value *arguments, double copies, bool is_lean);
+/* What a method asks of memory. */
+typedef struct ch_needs {
+  double copies;    /* its own, in fields */
+  bool is_lean;     /* kernels work out |q|^(2α) where a table of it would take too much */
+  bool spares_work; /* in 1D its chains need no work field */
+} ch_needs;
+
+neap_status ch_model_read(neap_run *run, ch_model *m, const neap_value *arguments, ch_needs needs);
 /* Launches the first kernels. Call it once the method has prepared its own, so that all compile side by side. */
 neap_status ch_model_start(neap_run *run, ch_model *m);
 /* Declares a field of modes as state, after making it if it is NULL. The start fills it with its own modes. */

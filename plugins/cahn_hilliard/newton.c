@@ -53,7 +53,7 @@ static ch_chains make_chains(neap_run *run, const ch_newton *n, const ch_model *
   const ch_spectrum *s = &m->field;
   const neap_fft *fft = in_float ? neap->fft->in_single(s->fft) : s->fft;
   ch_legs legs = ch_spectrum_legs(s);
-  const char *curve = "load_z < curve store_line", *iterate = "load_line > iterate";
+  const char *curve = "load_z < curve > keep_t", *iterate = "iterate";
   neap_field *work = NULL;
   if (s->rank > 1) {
     curve = neap->format(run, "get %s curve %s put", legs.to_space, legs.from_space);
@@ -72,10 +72,6 @@ static ch_chains make_chains(neap_run *run, const ch_newton *n, const ch_model *
   neap->kernel_define(c.iterate, "ITERATE", "1");
   neap->fft->chain_totals(c.iterate, "iterate", "+++", n->ledger, X_DOT_X);
   neap->fft->chain_unless(c.iterate, n->ledger, VERDICT);
-  if (s->rank == 1) {
-    neap->kernel_field(c.curve, "line", m->work);
-    neap->kernel_field(c.iterate, "line", m->work);
-  }
   return c;
 }
 
@@ -109,13 +105,16 @@ static void pose_evaluation(const ch_newton *n, const ch_model *m, const ch_equa
   neap->kernel_double(chain, "negligible", e->noise / e->unit);
 }
 
-static void pose_iteration(const ch_newton *n, const ch_model *m, const ch_equation *e, neap_kernel *chain) {
-  neap->kernel_field(chain, "t", n->t ? n->t : n->trial);
-  neap->kernel_real(chain, "step", ch_model_step(m, e->h));
-  neap->kernel_real(chain, "curvature", scaled_curvature(m, e));
-  neap->kernel_double(chain, "negligible", 0.1 * e->noise / e->unit);
-  neap->kernel_double(chain, "enough", 0.5 * e->enough / e->unit);
-  neap->kernel_double(chain, "fall", n->fall);
+static void pose_iteration(const ch_newton *n, const ch_model *m, const ch_equation *e, const ch_chains *c) {
+  neap_kernel *const chains[] = {c->iterate, c->curve};
+  for (int k = 0; k < (m->field.rank == 1 ? 2 : 1); k++) {
+    neap->kernel_field(chains[k], "t", n->t ? n->t : n->trial);
+    neap->kernel_real(chains[k], "step", ch_model_step(m, e->h));
+    neap->kernel_real(chains[k], "curvature", scaled_curvature(m, e));
+  }
+  neap->kernel_double(c->iterate, "negligible", 0.1 * e->noise / e->unit);
+  neap->kernel_double(c->iterate, "enough", 0.5 * e->enough / e->unit);
+  neap->kernel_double(c->iterate, "fall", n->fall);
 }
 
 /* The flags of an evaluation. */
@@ -166,7 +165,7 @@ static const ch_chains *take_chains(neap_run *run, ch_newton *n, const ch_model 
   neap->kernel_field(c->iterate, "p", n->p);
   pose_evaluation(n, m, e, c->evaluate);
   choose_evaluation(n, m, c->evaluate, 0);
-  pose_iteration(n, m, e, c->iterate);
+  pose_iteration(n, m, e, c);
   neap->kernel_prepare(c->evaluate);
   neap->kernel_prepare(c->iterate);
   neap->kernel_prepare(c->curve);
@@ -210,7 +209,7 @@ static ch_trial describe(const ch_model *m, const ch_equation *e, const double *
 static void improve(neap_run *run, ch_newton *n, const ch_chains *c, ch_model *m, const ch_equation *e, bool is_first,
                     double *ledger) {
   evaluate(n, m, c->evaluate, is_first ? PREDICTING : 0);
-  pose_iteration(n, m, e, c->iterate); /* while the device is at work */
+  pose_iteration(n, m, e, c); /* while the device is at work */
   bool queues_ahead = neap->gpu_processors(run) && neap->fft->is_fused(m->field.fft);
   int batch = queues_ahead && n->batch > 1 ? n->batch : 1, check = CHECKING | (is_first && n->t ? PREDICTED : 0);
   do {

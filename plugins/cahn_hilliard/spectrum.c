@@ -36,7 +36,7 @@ neap_status ch_spectrum_plan(neap_run *run, ch_spectrum *s, const neap_value *ar
   s->fft = neap->fft->plan(run, s->grid, s->basis, false);
   if (!s->fft) return neap->status(run);
   s->mode_grid = neap->fft->mode_grid(s->fft);
-  s->is_transposed = s->rank > 1 && neap->fft->is_fused(s->fft);
+  s->is_transposed = s->rank > 1 && neap->fft->keeps_lines_whole(s->fft, 0);
   s->points = (double)neap->grid_size(s->grid);
   s->volume = 1;
   s->least_q = INFINITY;
@@ -85,7 +85,7 @@ neap_status ch_spectrum_read(neap_run *run, ch_spectrum *s, const neap_value *ar
 
 neap_status ch_spectrum_prepare(neap_run *run, ch_spectrum *s, neap_field *work) {
   s->modes = neap->fft->modes_new(s->fft);
-  s->forward = neap->fft->chain(s->fft, &source, "load > store", 1, &work);
+  s->forward = neap->fft->chain(s->fft, &source, "load > store", 1, work ? &work : NULL);
   ch_spectrum_bind(s, s->forward);
   neap->kernel_define(s->forward, "TRANSFORM", "1");
   neap->kernel_field(s->forward, "u", s->u);

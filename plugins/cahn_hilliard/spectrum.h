@@ -30,7 +30,7 @@ typedef struct ch_moments {
 neap_status ch_spectrum_plan(neap_run *run, ch_spectrum *s, const neap_value *arguments);
 /* Makes `u`, and gives its range. One that is not finite is a failure. */
 neap_status ch_spectrum_read(neap_run *run, ch_spectrum *s, const neap_value *arguments, double range[2]);
-/* Makes room for `modes`, and has the kernels compiled. */
+/* Makes room for `modes`, and has the kernels compiled. In 1D, `work` may be NULL. */
 neap_status ch_spectrum_prepare(neap_run *run, ch_spectrum *s, neap_field *work);
 ch_moments ch_spectrum_moments(neap_run *run, const ch_spectrum *s);
 

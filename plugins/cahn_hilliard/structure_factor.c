@@ -68,7 +68,7 @@ static neap_status setup(neap_run *run, void *self, const neap_value *arguments)
   ch_spectrum *s = self;
   double range[2];
   if (ch_spectrum_plan(run, s, arguments) || ch_spectrum_read(run, s, arguments, range)) return neap->status(run);
-  neap_field *work = neap->fft->modes_new(s->fft);
+  neap_field *work = s->rank > 1 ? neap->fft->modes_new(s->fft) : NULL;
   ch_spectrum_prepare(run, s, work);
   neap->launch(s->forward);
   neap->release(run, work);

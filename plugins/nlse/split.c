@@ -12,6 +12,7 @@
 #include <math.h>
 
 NEAP_EMBED(source, "kernels/split.c");
+NEAP_EMBED(phase_source, "kernels/split_phase.h");
 NEAP_EMBED(prepare_source, "kernels/split_prepare.c");
 
 enum {
@@ -39,6 +40,8 @@ typedef struct split {
   const scheme *scheme;
   const neap_fft *fft;
   neap_field *clock, *factors;
+  double factors_dt;
+  bool is_long; /* one line that no GPU block holds: a table of its factors would be as large as ψ */
   bool alternates;
   int64_t lags; /* whether ψ lacks that drift: the device that a run is resumed on may choose otherwise */
   neap_kernel *prepare, *last_kick;
@@ -74,16 +77,18 @@ static void bind_scheme(const split *s, neap_kernel *kernel) {
   neap->kernel_field(kernel, "factors", s->factors);
 }
 
-static int outer_axis(const nlse_problem *problem) {
-  return problem->x_axis > problem->y_axis ? problem->x_axis : problem->y_axis;
+static void bind_phase(neap_run *run, const split *s, const nlse_problem *problem, neap_kernel *kernel) {
+  const bool sines = nlse_basis(problem) == NEAP_BASIS_SINE;
+  neap->kernel_include(kernel, &phase_source);
+  neap->kernel_define(kernel, "MODES_WRAP", "%d", nlse_basis(problem) == NEAP_BASIS_PERIODIC);
+  neap->kernel_define(kernel, "FIRST_MODE", "%d", sines);
+  for (int k = 0; k < NLSE_MOST_RANK; k++)
+    neap->kernel_double(kernel, neap->format(run, "unit_%d", k),
+                        k < problem->rank ? neap->fft->wavenumber(s->fft, k, !sines) : 0);
 }
 
-/* In a plan that is not fused as a whole, that depends on the length alone: so this asks of a large grid. */
-static bool axis_is_fused(neap_run *run, const split *s, const nlse_problem *problem, int axis) {
-  if (neap->fft->is_fused(s->fft)) return true;
-  const neap_axis axes[] = {
-      {"i", NEAP_INDEX, 1024}, {"j", NEAP_INDEX, 1024}, {"k", NEAP_INDEX, neap->grid_axis(problem->grid, axis)->count}};
-  return neap->fft->is_fused(neap->fft->plan(run, neap->grid_new(run, NULL, 3, axes), NEAP_BASIS_PERIODIC, true));
+static int outer_axis(const nlse_problem *problem) {
+  return problem->x_axis > problem->y_axis ? problem->x_axis : problem->y_axis;
 }
 
 /* The axis whose pass takes the kick, so many turns before the frame. */
@@ -100,55 +105,48 @@ static const char *alternating_steps(neap_run *run, const nlse_problem *problem,
 /* The drift is separable, so each axis is one pass, and the first takes the kick along. */
 static const char *turn_steps(neap_run *run, const split *s, const nlse_problem *problem) {
   const int outer = problem->omega != 0 ? outer_axis(problem) : -1;
-  const char *drifts[2] = {"", ""}; /* through cuFFT, and fused */
-  for (int k = problem->rank - 1; k >= 0; k--) {
-    const bool fused = axis_is_fused(run, s, problem, k);
-    if (k != outer) drifts[fused] = neap->format(run, "%s >%d drift_%d <%d", drifts[fused], k, k, k);
-  }
+  const char *drifts = "";
+  for (int k = problem->rank - 1; k >= 0; k--)
+    if (k != outer) drifts = neap->format(run, "%s >%d drift_%d <%d", drifts, k, k, k);
   if (outer >= 0) {
     const bool gauged = split_is_gauged(problem);
-    return neap->format(run, "get%s >%d drift_before <%d kick >%d drift_after <%d%s%s%s%s put",
+    return neap->format(run, "get%s >%d drift_before <%d kick >%d drift_after <%d%s%s%s put",
                         gauged ? " into_outer" : "", outer, outer, outer, outer, gauged ? " outer_to_inner" : "",
-                        drifts[1], drifts[0], gauged ? " from_inner" : "");
+                        drifts, gauged ? " from_inner" : "");
   }
-  if (problem->boundary == NLSE_PERIODIC && !*drifts[1]) return "get kick > drift_all < put";
-  return neap->format(run, "get kick%s%s put", drifts[1], drifts[0]);
+  if (problem->boundary == NLSE_PERIODIC && !neap->fft->is_fused(s->fft)) return "get kick > drift_all < put";
+  return neap->format(run, "get kick%s put", drifts);
 }
 
 static void set_times(const split *s, const neap_slice *slice, int64_t step) {
   neap->kernel_double(s->prepare, "t_from", slice->t_from);
   neap->kernel_double(s->prepare, "dt", slice->dt);
   neap->kernel_integer(s->prepare, "step", step);
+  neap->kernel_integer(s->prepare, "has_new_dt", slice->dt != s->factors_dt);
 }
 
-static void set_clock(const split *s, const neap_slice *slice, int64_t step) {
+static void set_clock(split *s, const neap_slice *slice, int64_t step) {
   set_times(s, slice, step);
   neap->launch(s->prepare);
+  s->factors_dt = slice->dt;
 }
 
 /* The drift's factors for each component, each mode of each axis, and each of the scheme's distinct drifts. Where axes
  * may take turns, those of no drift follow. */
 static void make_prepare(neap_run *run, split *s, const nlse_problem *problem) {
-  int64_t counts[NLSE_MOST_RANK], modes = 0;
+  int64_t counts[NLSE_MOST_RANK] = {0}, modes = 0;
   for (int k = 0; k < problem->rank; k++) modes += counts[k] = neap->grid_axis(problem->grid, k)->count;
   const neap_axis axes[] = {{"drift", NEAP_INDEX, (s->scheme->turns + 1) / 2 + (problem->rank > 1)},
                             {"component", NEAP_INDEX, problem->components},
-                            {"mode", NEAP_INDEX, modes}};
+                            {"mode", NEAP_INDEX, s->is_long ? 1 : modes}};
   const neap_grid *grid = neap->grid_new(run, NULL, 3, axes);
-  neap_field *table = neap->field_new(run, neap_index_grid(run, "mode", 2 * modes), NEAP_DOUBLE);
-  double *values = neap->allocate(run, 2 * (size_t)modes, sizeof *values), *next = values;
-  for (int k = 0; k < problem->rank && values; k++)
-    for (int64_t m = 0; m < counts[k]; m++) {
-      *next++ = neap->fft->wavenumber(s->fft, k, m);
-      *next++ = 1 / (double)counts[k];
-    }
-  neap->field_write(run, table, 0, 2 * modes, values);
-  neap->release(run, values);
   s->clock = neap->field_new(run, neap_index_grid(run, "clock", CLOCK_SIZE), NEAP_DOUBLE);
   s->factors = neap->field_new(run, grid, neap->complex_type(run));
+  s->factors_dt = NAN;
   s->prepare = neap->kernel_new(run, &prepare_source, "prepare", NEAP_EACH_POINT, grid);
   bind_scheme(s, s->prepare);
-  neap->kernel_field(s->prepare, "modes", table);
+  neap->kernel_integers(s->prepare, "counts", NLSE_MOST_RANK, counts);
+  bind_phase(run, s, problem, s->prepare);
   neap->kernel_reals(s->prepare, "dispersion", problem->components, problem->a);
 }
 
@@ -166,6 +164,8 @@ static neap_kernel *new_chain(neap_run *run, const split *s, const nlse_problem 
   neap_kernel *chain = neap->fft->chain(s->fft, &source, steps, problem->components, problem->psi);
   bind_all(run, s, problem, chain, is_last);
   neap->kernel_define(chain, "LAGGING_AXIS", "%d", lagging_axis);
+  neap->kernel_define(chain, "LONG_LINE", "%d", s->is_long);
+  if (s->is_long) bind_phase(run, s, problem, chain);
   return chain;
 }
 
@@ -224,11 +224,12 @@ static neap_status setup(neap_run *run, split *s, const scheme *chosen, nlse_pro
   /* The CPU loses more by a kick across columns than it gains by the pass. */
   s->lags = s->alternates = on_gpu && fused && problem->rank > 1 && problem->omega == 0;
   neap->state_integers(run, "lags", &s->lags, 1);
+  s->is_long = problem->rank == 1 && !neap->fft->keeps_lines_whole(s->fft, 0);
   make_kernels(run, s, problem);
   split_meter_setup(run, &s->meter, problem, s->fft);
   split_mass_setup(run, &s->mass, problem, chosen->turns);
   const double points = (double)neap->grid_size(problem->grid) * problem->components;
-  const bool in_one_kernel = problem->rank == 1 && fused;
+  const bool in_one_kernel = problem->rank == 1 && !s->is_long;
   s->is_recorded = on_gpu && !in_one_kernel && points <= MOST_RECORDED_POINTS;
   const double cost = points * (5 * log2(points) + 20 + problem->potential.cost), latency = on_gpu ? 4e6 : 500;
   neap->plan_steps(run, dt, chosen->turns * (cost + latency));

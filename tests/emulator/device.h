@@ -107,6 +107,10 @@ static inline double fma(double x, double y, double z) { return __builtin_fma(x,
 template <class T> static inline T rsqrt(T x) { return 1 / sqrt(x); }
 template <class T> static inline T min(T x, T y) { return y < x ? y : x; }
 template <class T> static inline T max(T x, T y) { return y > x ? y : x; }
+template <class T> static inline void sincospi(T x, T *sine, T *cosine) {
+  const long double angle = 3.14159265358979323846L * x;
+  *sine = (T)__builtin_sinl(angle), *cosine = (T)__builtin_cosl(angle);
+}
 template <class T> static inline void sincos(T angle, T *sine, T *cosine) { *sine = sin(angle), *cosine = cos(angle); }
 #define __powf(x, y) pow((float)(x), (float)(y))
 #define __log2f(x) log2((float)(x))

@@ -3,8 +3,8 @@
  * transform moves all the lines one place down or back up. */
 
 enum { FFT_RUN = 64 }; /* the most points in one vectorised loop with totals, each of which has sums of its own */
-enum { FFT_AHEAD = RANK > 2 ? 8 : 16 }; /* rows, for prefetching */
-enum { FFT_CACHE_LINE = 64 };
+enum { FFT_AHEAD = RANK > 2 ? 8 : 16 };             /* rows, for prefetching */
+enum { FFT_CACHE_LINE = 64, FFT_SHORT_ROW = 4096 }; /* bytes */
 
 typedef struct fft_task {
   char *lines;
@@ -87,12 +87,16 @@ NEAP_FN void fft_transform(const args *a, fft_task *task, int sign) {
   task->moved_down = !task->moved_down;
 }
 
-/* `get` and the first transform in one, or the last and `put`: it reads or writes the work fields' rows itself. */
+/* `get` and the first transform in one, or the last and `put`: it reads or writes the work fields' rows itself. It
+ * jumps about in a row, so the processor does not foresee the next one, and a short one is asked for. */
 NEAP_FN void fft_transform_work(const args *a, const fft_task *task, int sign, bool puts) {
+  const int64 size = fft_extent(a, FFT_AXIS, true) * (int64)sizeof(fft_mode);
   for (int f = 0; f < FFT_FIELDS; f++)
     for (int64 l = 0; l < task->count; l++) {
       void *line = task->lines + (f * task->count + l) * a->fft_pitch;
-      void *row = (fft_mode *)a->fft_work[f] + (task->first + l) * fft_extent(a, FFT_AXIS, true);
+      char *row = (char *)a->fft_work[f] + (task->first + l) * size;
+      if (!puts && size <= FFT_SHORT_ROW && task->first + l + 1 < fft_line_count(a))
+        for (int64 at = 0; at < size; at += FFT_CACHE_LINE) __builtin_prefetch(row + size + at);
       a->fft_execute(a->fft_plan, sign, puts ? line : row, puts ? row : line);
     }
 }
@@ -127,13 +131,13 @@ NEAP_FN void fft_pass(const args *a, int64 index) {
   fft_task task = {.lines = a->fft_scratch + (thread * (a->fft_batch * FFT_FIELDS + 1) + 1) * a->fft_pitch,
                    .first = (NEAP_POSITION)(index / batches * a->fft_across + offset),
                    .count = (NEAP_POSITION)((end < a->fft_across ? end : a->fft_across) - offset)};
-#define SEGMENT FFT_NO_CODE
-#define TRANSFORM FFT_COUNT_ONE
+#define FFT_SEGMENT FFT_NO_CODE
+#define FFT_TRANSFORM FFT_COUNT_ONE
   const int transforms = 0 FFT_PROGRAM;
-#undef SEGMENT
-#undef TRANSFORM
-#define SEGMENT(from, to, in_modes) fft_segment(a, &task, from, to, in_modes, done > 0, done < transforms, sums);
-#define TRANSFORM(sign)                                                                                                \
+#undef FFT_SEGMENT
+#undef FFT_TRANSFORM
+#define FFT_SEGMENT(from, to, in_modes) fft_segment(a, &task, from, to, in_modes, done > 0, done < transforms, sums);
+#define FFT_TRANSFORM(sign)                                                                                            \
   (++done == transforms ? FFT_TO_WORK : done == 1 && FFT_FROM_WORK)                                                    \
       ? fft_transform_work(a, &task, sign, done == transforms)                                                         \
       : fft_transform(a, &task, sign);

@@ -37,5 +37,5 @@ NEAP_FN void fft_pass(const args *a) {
   fft_clear_sums(sums);
   if (thread < (int64)lines * positions)
     fft_both_positions(a, FFT_ROWS ? i / positions : i % lines, FFT_ROWS ? i % positions : i / lines, sums);
-  fft_finish(a, sums);
+  fft_finish(a, sums, 0, 1);
 }

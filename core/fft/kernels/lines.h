@@ -1,7 +1,8 @@
 /* What the kernels of every route share: the lines along FFT_AXIS, and the calling of stages.
  *
- * FFT_STAGES lists the stages, as STAGE(index, name) or SUMS(index, name, first total, totals). FFT_PROGRAM is the
- * pass: SEGMENT(first stage, end stage, whether the axis is transformed), with TRANSFORM(sign) between each two. */
+ * FFT_STAGES lists the stages, as FFT_STAGE(index, name) or FFT_SUMMING_STAGE(index, name, first total, totals).
+ * FFT_PROGRAM is the pass: FFT_SEGMENT(first stage, end stage, whether the axis is transformed), with
+ * FFT_TRANSFORM(sign) between each two. */
 
 #define FFT_ROWS (FFT_AXIS == RANK - 1)
 
@@ -67,9 +68,9 @@ NEAP_FN void fft_keep_real(cplx *v, bool is_real) {
 
 /* The stages from `from` to before `to`, at one point. Its totals are `stride` apart in `sums`. */
 NEAP_FN void fft_call(const args *a, int from, int to, point p, cplx *v, bool is_real, double *sums, int stride) {
-#define STAGE(index, name)                                                                                             \
+#define FFT_STAGE(index, name)                                                                                         \
   if (from <= (index) && (index) < to) name(a, p, v), fft_keep_real(v, is_real);
-#define SUMS(index, name, first, count)                                                                                \
+#define FFT_SUMMING_STAGE(index, name, first, count)                                                                   \
   if (from <= (index) && (index) < to) {                                                                               \
     double part[count];                                                                                                \
     name(a, p, v, part), fft_keep_real(v, is_real);                                                                    \
@@ -77,8 +78,8 @@ NEAP_FN void fft_call(const args *a, int from, int to, point p, cplx *v, bool is
       sums[((first) + j) * stride] = total_combine(NEAP_HOW[(first) + j], sums[((first) + j) * stride], part[j]);      \
   }
   FFT_STAGES
-#undef STAGE
-#undef SUMS
+#undef FFT_STAGE
+#undef FFT_SUMMING_STAGE
 }
 
 NEAP_FN bool fft_is_called_off(const args *a) { return a->fft_unless && *a->fft_unless != 0; }
@@ -89,20 +90,20 @@ NEAP_FN void fft_clear_sums(double *sums) {
 
 /* For one thread, with the totals of the whole grid. */
 NEAP_FN void fft_write_totals(const args *a, const double *totals) {
-#define STAGE(index, name)
-#define SUMS(index, name, first, count)                                                                                \
+#define FFT_STAGE(index, name)
+#define FFT_SUMMING_STAGE(index, name, first, count)                                                                   \
   FOR_UNROLLED (j, count) a->fft_totals_of_##name[j] = totals[(first) + j];
   FFT_STAGES
-#undef STAGE
-#undef SUMS
+#undef FFT_STAGE
+#undef FFT_SUMMING_STAGE
 #if defined FFT_AFTER_TOTALS && defined FFT_LAST_TOTALS
   FFT_AFTER_TOTALS(a);
 #endif
 }
 
-/* For every thread of a GPU kernel, with its own sums. */
-NEAP_FN void fft_finish(const args *a, double *sums) {
+/* For every thread of a GPU kernel, with its own sums. The totals are over so many launches, of which this is one. */
+NEAP_FN void fft_finish(const args *a, double *sums, unsigned launch, unsigned launches) {
 #if NEAP_GPU && defined NEAP_TOTALS
-  if (neap_launch_totals(a, sums)) fft_write_totals(a, sums);
+  if (neap_launch_totals(a, sums, launch * gridDim.x + blockIdx.x, launches * gridDim.x)) fft_write_totals(a, sums);
 #endif
 }

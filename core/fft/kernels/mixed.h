@@ -1,4 +1,4 @@
-/* Stockham's transform of FFT_N points whose factors are 2, 3 and 5, in the place of stockham.h.
+/* Stockham's transform of FFT_N points with no large prime factor, in the place of stockham.h.
  *
  * Each round has its own radix, and its own count of points in a thread, which is a multiple of that. Its threads hold
  * the positions t + r threads, and any others wait. The way back undoes the rounds in reverse order, so values in space
@@ -8,11 +8,11 @@
 
 constexpr int fft_round_list[][5] = {FFT_ROUND_LIST};
 
-template <int INDEX> struct fft_round {
-  static constexpr int radix = fft_round_list[INDEX][0], points = fft_round_list[INDEX][1];
-  static constexpr int length = fft_round_list[INDEX][2];  /* of the transforms that are done before it */
-  static constexpr int padding = fft_round_list[INDEX][3]; /* in shared memory, after each that it completes */
-  static constexpr int table = fft_round_list[INDEX][4];   /* where its twiddles start */
+template <int Index> struct fft_round {
+  static constexpr int radix = fft_round_list[Index][0], points = fft_round_list[Index][1];
+  static constexpr int length = fft_round_list[Index][2];  /* of the transforms that are done before it */
+  static constexpr int padding = fft_round_list[Index][3]; /* in shared memory, after each that it completes */
+  static constexpr int table = fft_round_list[Index][4];   /* where its twiddles start */
   static constexpr int threads = FFT_N / points;
   static constexpr int butterflies = points / radix; /* in one thread: number b has its points r = b + q butterflies */
 };
@@ -26,68 +26,68 @@ NEAP_FN bool fft_holds_points(unsigned t, bool in_modes) { return fft_takes_part
 NEAP_FN int fft_slot(unsigned position) { return (int)position * FFT_SLOT_STRIDE; }
 
 /* Where a thread's point r lies in shared memory: as a result of the round, or as its input. */
-template <int INDEX, bool IS_RESULT> NEAP_FN int fft_place(unsigned t, int r) {
-  using round = fft_round<INDEX>;
-  using before = fft_round<IS_RESULT ? INDEX : INDEX - 1>;
+template <int Index, bool IsResult> NEAP_FN int fft_place(unsigned t, int r) {
+  using round = fft_round<Index>;
+  using before = fft_round<IsResult ? Index : Index - 1>;
   constexpr unsigned length = before::length, done = length * before::radix, padded = done + before::padding;
   const unsigned j = t + r % round::butterflies * round::threads, q = r / round::butterflies;
-  if (IS_RESULT) return fft_slot(j / length * padded + j % length) + fft_slot(q * length);
+  if (IsResult) return fft_slot(j / length * padded + j % length) + fft_slot(q * length);
   return fft_slot(j + j / done * before::padding) + fft_slot(q * (FFT_N / round::radix / done * padded));
 }
 
 /* A thread that has no part in the next round copies one that has, which costs less than a branch. */
-template <int FROM, int TO> NEAP_FN void fft_exchange(cplx (*v)[FFT_FIELDS], int f, fft_shared *places, unsigned t) {
-  constexpr bool FORWARD = TO > FROM;
+template <int From, int To> NEAP_FN void fft_exchange(cplx (*v)[FFT_FIELDS], int f, fft_shared *places, unsigned t) {
+  constexpr bool Forward = To > From;
   cplx *shared = fft_free_place(places);
-  if (fft_takes_part(t, fft_round<FROM>::threads))
-    FOR_UNROLLED (r, fft_round<FROM>::points) shared[fft_place<FROM, FORWARD>(t, r)] = v[r][f];
+  if (fft_takes_part(t, fft_round<From>::threads))
+    FOR_UNROLLED (r, fft_round<From>::points) shared[fft_place<From, Forward>(t, r)] = v[r][f];
   fft_sync();
-  const unsigned reader = fft_takes_part(t, fft_round<TO>::threads) ? t : fft_round<TO>::threads - 1;
-  FOR_UNROLLED (r, fft_round<TO>::points) v[r][f] = shared[fft_place<TO, !FORWARD>(reader, r)];
+  const unsigned reader = fft_takes_part(t, fft_round<To>::threads) ? t : fft_round<To>::threads - 1;
+  FOR_UNROLLED (r, fft_round<To>::points) v[r][f] = shared[fft_place<To, !Forward>(reader, r)];
 }
 
 /* A butterfly's twiddles are w^q. Those where q is a power of two are read, and the others are their products. */
 template <class round> NEAP_FN void fft_read_twiddles(const args *a, unsigned t, cplx (*w)[round::radix]) {
   FOR_UNROLLED (b, round::butterflies) {
     const cplx *first = a->fft_twiddles + (t + b * round::threads % round::length) % round::length;
-    FOR_UNROLLED (bit, 4)
+    FOR_UNROLLED (bit, 5)
       if (1 << bit < round::radix) w[b][1 << bit] = first[round::table + bit * round::length];
   }
 }
 
-template <int RADIX> NEAP_FN void fft_twiddle(cplx *z, cplx *w) {
-  FOR_UNROLLED (i, RADIX - 1) {
-    const int q = i + 1, top = q >= 8 ? 8 : q >= 4 ? 4 : q >= 2 ? 2 : 1;
+template <int Radix> NEAP_FN void fft_twiddle(cplx *z, cplx *w) {
+  FOR_UNROLLED (i, Radix - 1) {
+    const int q = i + 1, top = q >= 16 ? 16 : q >= 8 ? 8 : q >= 4 ? 4 : q >= 2 ? 2 : 1;
     if (q > top) w[q] = cx_mul(w[top], w[q - top]);
     z[q] = cx_mul(z[q], w[q]);
   }
 }
 
 /* The way back is the way forward with the real and imaginary parts exchanged. */
-template <bool FORWARD> NEAP_FN cplx fft_facing(cplx z) { return FORWARD ? z : cx(z.im, z.re); }
+template <bool Forward> NEAP_FN cplx fft_facing(cplx z) { return Forward ? z : cx(z.im, z.re); }
 
-template <class round, bool FORWARD>
+template <class round, bool Forward>
 NEAP_FN void fft_butterflies(cplx (*v)[FFT_FIELDS], int f, cplx (*w)[round::radix]) {
   FOR_UNROLLED (b, round::butterflies) {
     cplx z[round::radix];
-    FOR_UNROLLED (q, round::radix) z[q] = fft_facing<FORWARD>(v[b + q * round::butterflies][f]);
-    if constexpr (FORWARD && round::length > 1) fft_twiddle<round::radix>(z, w[b]);
+    FOR_UNROLLED (q, round::radix) z[q] = fft_facing<Forward>(v[b + q * round::butterflies][f]);
+    if constexpr (Forward && round::length > 1) fft_twiddle<round::radix>(z, w[b]);
     fft_radix<round::radix>(z);
-    if constexpr (!FORWARD && round::length > 1) fft_twiddle<round::radix>(z, w[b]);
-    FOR_UNROLLED (q, round::radix) v[b + q * round::butterflies][f] = fft_facing<FORWARD>(z[q]);
+    if constexpr (!Forward && round::length > 1) fft_twiddle<round::radix>(z, w[b]);
+    FOR_UNROLLED (q, round::radix) v[b + q * round::butterflies][f] = fft_facing<Forward>(z[q]);
   }
 }
 
-template <int STEP, bool FORWARD>
+template <int Step, bool Forward>
 NEAP_FN void fft_rounds_from(const args *a, cplx (*v)[FFT_FIELDS], fft_shared *places, unsigned t) {
-  constexpr int INDEX = FORWARD ? STEP : FFT_ROUNDS - 1 - STEP;
-  using round = fft_round<INDEX>;
+  constexpr int Index = Forward ? Step : FFT_ROUNDS - 1 - Step;
+  using round = fft_round<Index>;
   cplx twiddles[round::butterflies][round::radix];
-  if constexpr (INDEX > 0) fft_read_twiddles<round>(a, t, twiddles); /* early, to arrive during the exchange */
-  if constexpr (STEP > 0)
-    FOR_UNROLLED (f, FFT_FIELDS) fft_exchange<FORWARD ? INDEX - 1 : INDEX + 1, INDEX>(v, f, places, t);
-  FOR_UNROLLED (f, FFT_FIELDS) fft_butterflies<round, FORWARD>(v, f, twiddles);
-  if constexpr (STEP + 1 < FFT_ROUNDS) fft_rounds_from<STEP + 1, FORWARD>(a, v, places, t);
+  if constexpr (Index > 0) fft_read_twiddles<round>(a, t, twiddles); /* early, to arrive during the exchange */
+  if constexpr (Step > 0)
+    FOR_UNROLLED (f, FFT_FIELDS) fft_exchange<Forward ? Index - 1 : Index + 1, Index>(v, f, places, t);
+  FOR_UNROLLED (f, FFT_FIELDS) fft_butterflies<round, Forward>(v, f, twiddles);
+  if constexpr (Step + 1 < FFT_ROUNDS) fft_rounds_from<Step + 1, Forward>(a, v, places, t);
 }
 
 NEAP_FN void fft_stockham(const args *a, cplx (*v)[FFT_FIELDS], fft_shared *places, unsigned t, int sign) {

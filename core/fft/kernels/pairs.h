@@ -22,6 +22,13 @@ NEAP_FN NEAP_POSITION fft_complex_lines(const args *a) { return (fft_line_count(
 
 NEAP_FN cplx fft_signed(cplx z, fft_position at) { return FFT_SINE && at.upper ? cx(-z.re, -z.im) : z; }
 
+/* exp(-i pi k / n), where a table would be as long as the field. */
+NEAP_FN cplx fft_half_turns(NEAP_POSITION k, int64 n) {
+  cplx z;
+  sincospi((real)((double)k * (-1 / (double)n)), &z.im, &z.re);
+  return z;
+}
+
 #if FFT_PERIODIC
 
 NEAP_FN cplx fft_untwist(const args *a, fft_position at, cplx z, cplx mirror) {
@@ -36,15 +43,23 @@ NEAP_FN cplx fft_twist(const args *a, fft_position at, cplx z, cplx mirror) {
 
 #else
 
-/* fft_shifts[s] is exp(-i pi s / 2n). */
+/* exp(-i pi s / 2n) */
+NEAP_FN cplx fft_shift(const args *a, fft_position at) {
+#ifdef FFT_HAS_SHIFTS
+  return a->fft_shifts[at.s];
+#else
+  return fft_half_turns(at.s, 2 * (int64)fft_count(a, FFT_AXIS));
+#endif
+}
+
 NEAP_FN cplx fft_untwist(const args *a, fft_position at, cplx z, cplx mirror) {
-  const cplx w = cx_scale((real)0.5, a->fft_shifts[at.s]);
+  const cplx w = cx_scale((real)0.5, fft_shift(a, at));
   return cx_add_scaled(cx_scale(w.re, cx_add(z, mirror)), w.im, cx_times_i(cx_sub(z, mirror)));
 }
 
 NEAP_FN cplx fft_twist(const args *a, fft_position at, cplx z, cplx mirror) {
   if (at.own_mirror && !at.upper) return z;
-  return cx_mul(cx_conj(a->fft_shifts[at.s]), cx_sub(z, cx_times_i(mirror)));
+  return cx_mul(cx_conj(fft_shift(a, at)), cx_sub(z, cx_times_i(mirror)));
 }
 
 #endif

@@ -1,10 +1,10 @@
-/* A fused kernel's shared memory. Rows lie one after another there and columns side by side, as in the field. A line
- * has FFT_PITCH elements, padding included. */
+/* A fused kernel's shared memory. Its lines lie one after another there, or side by side if they are FFT_ABREAST. A
+ * line has FFT_PITCH elements, padding included. */
 
-enum { FFT_SLOT_STRIDE = FFT_ROWS ? 1 : FFT_LINES };
+enum { FFT_SLOT_STRIDE = FFT_ABREAST ? FFT_LINES : 1 };
 
 NEAP_FN void fft_sync(void) {
-  if (FFT_ROWS && 32 % FFT_THREADS == 0)
+  if (!FFT_ABREAST && 32 % FFT_THREADS == 0)
     __syncwarp();
   else
     __syncthreads();
@@ -16,7 +16,7 @@ typedef struct fft_shared {
 } fft_shared;
 
 NEAP_FN fft_shared fft_shared_line(int line) {
-  cplx *first = (cplx *)neap_shared + (FFT_ROWS ? line * FFT_PITCH : line);
+  cplx *first = (cplx *)neap_shared + (FFT_ABREAST ? line : line * FFT_PITCH);
   const fft_shared places = {first, first + (FFT_BUFFERS - 1) * FFT_PITCH * FFT_LINES};
   return places;
 }

@@ -12,5 +12,5 @@ NEAP_FN void fft_pass(const args *a) {
     p.i = i; /* as it is already: this spares the divisions where no stage asks for the indices */
     fft_call(a, 0, FFT_STAGE_COUNT, p, v, false, sums, 1);
   }
-  fft_finish(a, sums);
+  fft_finish(a, sums, 0, 1);
 }

@@ -1,4 +1,4 @@
-/* Transforms of a few points in registers: any radix up to 16 with no prime factor above 5. */
+/* Transforms of a few points in registers: any radix up to 20, and the primes in FFT_PRIMES. */
 
 NEAP_FN cplx fft_times_minus_i(cplx z) { return cx(z.im, -z.re); }
 
@@ -41,6 +41,26 @@ NEAP_FN void fft_radix_5(cplx *z) {
   }
 }
 
+/* `roots` holds the cosine and the sine of 2 pi k / Prime, for k from 1 to Prime / 2. */
+template <int Prime> NEAP_FN void fft_prime_radix(cplx *z, const real *roots) {
+  constexpr int half = Prime / 2;
+  const cplx first = z[0];
+  cplx even[half], odd[half];
+  FOR_UNROLLED (j, half) {
+    fft_sum_and_difference(z[1 + j], z[Prime - 1 - j], &even[j], &odd[j]);
+    z[0] = cx_add(z[0], even[j]);
+  }
+  FOR_UNROLLED (k, half) {
+    cplx along = first, across = cx_scale(roots[2 * k + 1], odd[0]);
+    FOR_UNROLLED (j, half) {
+      const int turn = (j + 1) * (k + 1) % Prime, root = 2 * (turn > half ? Prime - turn : turn) - 2;
+      along = cx_add_scaled(along, roots[root], even[j]);
+      if (j) across = cx_add_scaled(across, turn > half ? -roots[root + 1] : roots[root + 1], odd[j]);
+    }
+    fft_sum_and_difference(along, fft_times_minus_i(across), &z[1 + k], &z[Prime - 1 - k]);
+  }
+}
+
 /* z exp(-2 pi i k / radix), for the radices 8, 9 and 16. */
 NEAP_FN cplx fft_rotated(cplx z, int k, int radix) {
   const double sixteenths[] = {1, 0.92387953251128675613, 0.70710678118654752440, 0.38268343236508977173};
@@ -55,23 +75,30 @@ NEAP_FN cplx fft_rotated(cplx z, int k, int radix) {
   return rest ? cx_mul(z, cx((real)sixteenths[rest], -(real)sixteenths[(4 - rest) % 4])) : z;
 }
 
-/* Forward, in place and in natural order. A radix above 5 is rows times columns, and Good and Thomas's map spares the
- * twiddles where those are coprime. */
-template <int RADIX> NEAP_FN void fft_radix(cplx *z) {
-  if constexpr (RADIX == 2) fft_sum_and_difference(z[0], z[1], &z[0], &z[1]);
-  if constexpr (RADIX == 3) fft_radix_3(z);
-  if constexpr (RADIX == 4) fft_radix_4(z);
-  if constexpr (RADIX == 5) fft_radix_5(z);
-  if constexpr (RADIX > 5) {
-    constexpr int ROWS = RADIX % 5 == 0 ? 5 : RADIX % 4 == 0 ? 4 : 3, COLUMNS = RADIX / ROWS;
-    constexpr bool COPRIME = ROWS % COLUMNS != 0;
-    cplx table[ROWS][COLUMNS], column[ROWS];
-    FOR_UNROLLED (j, COLUMNS) {
-      FOR_UNROLLED (i, ROWS) column[i] = z[(COLUMNS * i + (COPRIME ? ROWS * j : j)) % RADIX];
-      fft_radix<ROWS>(column);
-      FOR_UNROLLED (i, ROWS) table[i][j] = COPRIME ? column[i] : fft_rotated(column[i], i * j, RADIX);
+/* Forward, in place and in natural order. A composite radix above 5 is rows times columns, and Good and Thomas's map
+ * spares the twiddles where those are coprime. */
+template <int Radix> NEAP_FN void fft_radix(cplx *z) {
+  if constexpr (Radix == 2) fft_sum_and_difference(z[0], z[1], &z[0], &z[1]);
+  if constexpr (Radix == 3) fft_radix_3(z);
+  if constexpr (Radix == 4) fft_radix_4(z);
+  if constexpr (Radix == 5) fft_radix_5(z);
+#define FFT_PRIME(prime, ...)                                                                                          \
+  if constexpr (Radix == prime) {                                                                                      \
+    const real roots[] = {__VA_ARGS__};                                                                                \
+    fft_prime_radix<prime>(z, roots);                                                                                  \
+  }
+  FFT_PRIMES
+  if constexpr (Radix > 5 && (Radix % 2 == 0 || Radix % 3 == 0)) {
+    constexpr int usual = Radix % 7 == 0 ? 7 : Radix % 5 == 0 ? 5 : Radix % 4 == 0 ? 4 : 3;
+    constexpr int rows = Radix == 18 ? 9 : usual, columns = Radix / rows;
+    constexpr bool coprime = rows % columns != 0;
+    cplx table[rows][columns], column[rows];
+    FOR_UNROLLED (j, columns) {
+      FOR_UNROLLED (i, rows) column[i] = z[(columns * i + (coprime ? rows * j : j)) % Radix];
+      fft_radix<rows>(column);
+      FOR_UNROLLED (i, rows) table[i][j] = coprime ? column[i] : fft_rotated(column[i], i * j, Radix);
     }
-    FOR_UNROLLED (i, ROWS) fft_radix<COLUMNS>(table[i]);
-    FOR_UNROLLED (k, RADIX) z[k] = table[k % ROWS][COPRIME ? k % COLUMNS : k / ROWS];
+    FOR_UNROLLED (i, rows) fft_radix<columns>(table[i]);
+    FOR_UNROLLED (k, Radix) z[k] = table[k % rows][coprime ? k % columns : k / rows];
   }
 }

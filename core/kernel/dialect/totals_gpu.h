@@ -19,22 +19,21 @@ NEAP_FN void neap_block_totals(double *totals) {
 
 /* Each block leaves partial totals, and whichever ends last combines them in the order of the blocks. The count of
  * blocks that have ended lies after the partials, and wraps to zero for the next launch. True in the one thread that
- * is left with the launch's totals. */
-NEAP_FN bool neap_launch_totals(const args *a, double *totals) {
+ * is left with the totals. The `blocks`, of which this is number `own`, may be those of several launches. */
+NEAP_FN bool neap_launch_totals(const args *a, double *totals, unsigned own, unsigned blocks) {
   __shared__ bool is_last;
   volatile double *partials = a->neap_partials;
   neap_block_totals(totals);
   if (threadIdx.x == 0) {
-    FOR_UNROLLED (j, NEAP_TOTALS) partials[j * gridDim.x + blockIdx.x] = totals[j];
+    FOR_UNROLLED (j, NEAP_TOTALS) partials[j * blocks + own] = totals[j];
     __threadfence();
-    is_last =
-        atomicInc((unsigned *)(a->neap_partials + (int64)NEAP_TOTALS * gridDim.x), gridDim.x - 1) == gridDim.x - 1;
+    is_last = atomicInc((unsigned *)(a->neap_partials + (int64)NEAP_TOTALS * blocks), blocks - 1) == blocks - 1;
   }
   __syncthreads();
   if (!is_last) return false;
   FOR_UNROLLED (j, NEAP_TOTALS) totals[j] = total_identity(NEAP_HOW[j]);
-  for (unsigned block = threadIdx.x; block < gridDim.x; block += NEAP_THREADS)
-    FOR_UNROLLED (j, NEAP_TOTALS) totals[j] = total_combine(NEAP_HOW[j], totals[j], partials[j * gridDim.x + block]);
+  for (unsigned block = threadIdx.x; block < blocks; block += NEAP_THREADS)
+    FOR_UNROLLED (j, NEAP_TOTALS) totals[j] = total_combine(NEAP_HOW[j], totals[j], partials[j * blocks + block]);
   neap_block_totals(totals);
   return threadIdx.x == 0;
 }

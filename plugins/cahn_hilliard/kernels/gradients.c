@@ -6,10 +6,11 @@
  * plus a sum in space, so the step length is known before the modes are reached, and one pass over them does the rest.
  * The vectors are z, p, t = P⁻¹Sp and the correction x. `real` may be float in a run in double. */
 
-#if RANK == 1 /* a pass needs a transform, so the two meet in space, and not half-way */
-NEAP_FN void load_z(const args *a, point p, cplx *v) { v[0] = fft_load(a->z, place_of(a, p)); }
-NEAP_FN void store_line(const args *a, point p, cplx *v) { ((real *)a->line)[p.i] = v[0].re; }
-NEAP_FN void load_line(const args *a, point p, cplx *v) { v[0] = cx(((const real *)a->line)[p.i], 0); }
+#if defined ITERATE || RANK == 1
+/* The next t, from the modes of N z. */
+NEAP_FN cplx next_t(const args *a, cplx z, cplx t, cplx bent, real beta, preconditioner at) {
+  return cx_add_scaled(cx_add_scaled(z, beta, t), a->per_point * at.gain, bent);
+}
 #endif
 
 #ifdef CURVE
@@ -19,6 +20,16 @@ NEAP_FN void curve(const args *a, point p, cplx *v, double *part) {
   v[0].re = ((const real *)a->u)[p.i] * z;
   part[0] = v[0].re * z;
 }
+
+#if RANK == 1 /* t needs no step length, so this pass goes on to the modes, and hands nothing over in a work field */
+NEAP_FN void load_z(const args *a, point p, cplx *v) { v[0] = fft_load(a->z, p.i); }
+
+NEAP_FN void keep_t(const args *a, point p, cplx *v) {
+  const real beta = (real)a->ledger[BETA];
+  const cplx t = OR_ZERO(beta > 0, fft_load((fft_mode *)a->t, p.i));
+  fft_store((fft_mode *)a->t, p.i, next_t(a, fft_load(a->z, p.i), t, v[0], beta, preconditioner_at(a, p)));
+}
+#endif
 
 /* One thread, after the totals. */
 NEAP_FN void choose_length(const args *a) {
@@ -37,18 +48,19 @@ NEAP_FN void iterate(const args *a, point p, cplx *v, double *part) {
   const int64 place = place_of(a, p);
   fft_mode *stored_t = (fft_mode *)a->t; /* it may borrow the memory of another type */
   cplx z = fetch_mode(a->z, place), x = OR_ZERO(FETCH(a->ledger[CORRECTED]) != 0, fetch_mode(a->x, place));
-  cplx direction = OR_ZERO(beta > 0, fetch_mode(a->p, place)), t = OR_ZERO(beta > 0, fetch_mode(stored_t, place));
+  cplx direction = OR_ZERO(beta > 0, fetch_mode(a->p, place)),
+       t = OR_ZERO(RANK == 1 || beta > 0, fetch_mode(stored_t, place));
   const preconditioner at = preconditioner_at(a, p);
 
   direction = cx_add_scaled(z, beta, direction);
-  t = cx_add_scaled(cx_add_scaled(z, beta, t), a->per_point * at.gain, v[0]);
+  if (RANK > 1) t = next_t(a, z, t, v[0], beta, at);
   x = cx_add_scaled(x, alpha, direction);
   z = cx_add_scaled(z, -alpha, t);
 
   fft_store(a->x, place, x);
   fft_store(a->z, place, z);
   fft_store(a->p, place, direction);
-  fft_store(stored_t, place, t);
+  if (RANK > 1) fft_store(stored_t, place, t);
   v[0] = z;
   const real weight = fft_weight(a, p);
   part[0] = weight * cx_norm(x);

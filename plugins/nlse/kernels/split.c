@@ -111,13 +111,20 @@ NEAP_FN void kick_in_place(const args *a, point p) {
 
 #else
 
-NEAP_FN cplx tabulated_factor(const args *a, point p, int table, int c, int axis) {
+/* exp(-i a k² τ) / n, for the drift of that table. */
+NEAP_FN cplx drift_factor(const args *a, point p, int table, int c, int axis) {
+#if LONG_LINE
+  const double tau = a->clock[1] * a->part_drift[table];
+  const double turns = drift_phase(a, tau, c, a->unit_0, (double)p.at[0], (double)fft_count(a, 0)) * (0.5 / NEAP_PI);
+  return cx_scale(1 / (real)fft_count(a, 0), full_turns((real)(turns - rint(turns))));
+#else
   int64 modes = 0, first = 0;
   FOR_UNROLLED (k, RANK) {
     if (k == axis) first = modes;
     modes += fft_count(a, k);
   }
   return a->factors[(table * COMPONENTS + c) * modes + first + p.at[axis]];
+#endif
 }
 
 /* Along x the phase grows at -a k² - Ω y k, and along y at -a k² + Ω x k. In their gauges the last terms are
@@ -158,18 +165,19 @@ NEAP_FN void drift_along(const args *a, point p, cplx *v, int axis) {
   if (ROTATING && (axis == X_AXIS || axis == Y_AXIS))
     drift_rotating(a, p, v, axis, timing_at(a, p).drift);
   else
-    FOR_UNROLLED (c, COMPONENTS) v[c] = cx_mul(v[c], tabulated_factor(a, p, timing_at(a, p).table, c, axis));
+    FOR_UNROLLED (c, COMPONENTS) v[c] = cx_mul(v[c], drift_factor(a, p, timing_at(a, p).table, c, axis));
 }
 
-/* The last turn's drift along the axis that it left out, and its inverse. */
-NEAP_FN void catch_up(const args *a, point p, cplx *v) {
-  FOR_UNROLLED (c, COMPONENTS) v[c] = cx_mul(v[c], tabulated_factor(a, p, timing_at(a, p).last_table, c, LAGGING_AXIS));
+/* The last turn's drift along the axis that it left out, or its inverse. */
+NEAP_FN void drift_lagging(const args *a, point p, cplx *v, bool back) {
+  FOR_UNROLLED (c, COMPONENTS) {
+    const cplx factor = drift_factor(a, p, timing_at(a, p).last_table, c, LAGGING_AXIS);
+    v[c] = cx_mul(v[c], back ? cx_conj(factor) : factor);
+  }
 }
 
-NEAP_FN void fall_behind(const args *a, point p, cplx *v) {
-  FOR_UNROLLED (c, COMPONENTS)
-    v[c] = cx_mul(v[c], cx_conj(tabulated_factor(a, p, timing_at(a, p).last_table, c, LAGGING_AXIS)));
-}
+NEAP_FN void catch_up(const args *a, point p, cplx *v) { drift_lagging(a, p, v, false); }
+NEAP_FN void fall_behind(const args *a, point p, cplx *v) { drift_lagging(a, p, v, true); }
 
 NEAP_FN void drift_0(const args *a, point p, cplx *v) { drift_along(a, p, v, 0); }
 NEAP_FN void drift_1(const args *a, point p, cplx *v) { drift_along(a, p, v, 1 % RANK); }

@@ -44,13 +44,21 @@ test.case("a fractional wave grows at its rate in 1D with the fixed steps", func
   test.equal(run.ffts, 1 + 8 * 40)
 end)
 
-test.case("a wave grows at its rate in 1D with bdf3, and in 2D with semi_implicit", function()
+test.case(
+  "a fractional wave grows at its rate in 1D with bdf3",
+  function() check_growth(problems.box { 64 }, ripple, 4, { alpha = 0.3 }, 1e-4) end
+)
+
+test.case("a wave grows at its rate in 2D with semi_implicit, and on lines that a GPU cuts", function()
   if not os.getenv "NEAP_LONG_TESTS" then test.skip "set NEAP_LONG_TESTS" end
-  check_growth(problems.box { 64 }, ripple, 4, { alpha = 0.3 }, 1e-4)
   check_growth(problems.box { 32, 32 }, slanted, 5, { method = "semi_implicit", dt = 1 / 100 }, 2e-2)
+  check_growth(problems.box { 5000 }, ripple, 4, { alpha = 0.3 }, 1e-4)
+  check_growth(problems.box({ 2053 }, "centre"), ripple, 4, { alpha = 0.3, boundary = "neumann" }, 1e-4)
+  check_growth(problems.box { 4100, 10 }, slanted, 5, { alpha = 0.3 }, 1e-4)
+  check_growth(problems.box { 10, 2053 }, slanted, 5, { method = "etdrk4", dt = 1 / 40, alpha = 0.3 }, 1e-6)
 end)
 
--- The case that takes the most memory. A factor 7 sends a GPU's transforms through cuFFT.
+-- The case that takes the most memory.
 local DEAREST = { method = "backward_euler", boundary = "neumann", precision = "single", alpha = 1.5 }
 
 test.case("a wave decays at its rate between walls with backward_euler in single precision", function()
@@ -59,9 +67,16 @@ test.case("a wave decays at its rate between walls with backward_euler in single
 end)
 
 test.case("backward_euler holds at most 10 copies of the field there", function()
-  -- Two real lines make a complex one, so odd counts of them take more room than the field.
-  local copies = problems.copies(problems.box({ 245, 189 }, "centre"), DEAREST)
-  test.that(copies <= 10, ("it holds %.2f"):format(copies))
+  if os.getenv "NEAP_FFT" then test.skip "cuFFT takes room of its own" end
+  -- A lone line is transformed as a complex one, and a prime over twice its length.
+  for _, shape in ipairs(emulated and { { 21000 } } or { { 245, 189 }, { 70000 }, { 7, 7001 } }) do
+    local axes = { points = "centre" }
+    for k, count in ipairs(shape) do
+      axes[k] = { ("xy"):sub(k, k), 0, count / 20, count }
+    end
+    local copies = problems.copies(axes, DEAREST)
+    test.that(copies <= 10, ("it holds %.2f on %s"):format(copies, table.concat(shape, " x ")))
+  end
 end)
 
 test.case("a wave grows at its rate in 3D, on odd sizes", function()

@@ -156,7 +156,7 @@ test.case("bdf3 holds at most 16 copies of the field, and backward_euler 10", fu
   if os.getenv "NEAP_LONG_TESTS" then
     rows[4] = { 10, { method = "backward_euler", alpha = 0.5, precision = "single" } }
   end
-  -- On a GPU, these are a fused size, one of cuFFT's own, and a prime, for which it needs the most room.
+  -- On a GPU, these take each kind of transform in one kernel.
   for _, n in ipairs { 512, 560, 509 } do
     for _, row in ipairs(rows) do
       local copies = problems.copies(problems.box { n, n }, row[2])

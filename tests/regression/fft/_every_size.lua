@@ -21,18 +21,23 @@ for name, length, axis in neap.param("cases", ""):gmatch "((%d+)_(%d))" do
   if kind == "complex" then field = field + neap.i * neap.random(grid, { seed = 0, low = -1, high = 1 }) end
   local steps = ("load >%s keep <%s store"):format(axis, axis)
   local got = chains.run { fields = { field }, steps = steps, basis = basis, scale = 1 / n, precision = precision }
-  local slack = route == "fused" and 1 or 2 -- the libraries' own round-off reaches 2.2e-6 in single
+  -- Factors above 5 and longer lines add round-off, and the libraries' own round-off is larger than the fused kernels'.
+  local rounding = n <= 4096 and (4096 * 2187 * 3125) % n == 0 and 1 or 2
+  local slack = rounding * (route == "fused" and 1 or 2)
   check(name, "the way back differs", (got.out[1] - field):abs():max(), slack * 2e-6, slack * 4e-15)
-  local line = { fields = { field:slice { line = 0 } }, steps = "load > store", times = 0 }
-  local is_fused = route ~= "cufft"
-  assert(points > 0 or got.fused == is_fused, "it took another route")
-  assert(count > 0 or chains.run(line).fused == is_fused, "it took another route")
+  assert(got.fused == (route ~= "cufft"), "it took another route")
   local modes, key =
     (got.modes[1] * neap.random({ across }, { seed = 1, low = -1, high = 1 })):sum "line", "modes_" .. name
   if route == "fused" then
     fused[key] = modes
   else
-    check(name, "the modes differ", (fused[key] - modes):abs():max() / modes:abs():max(), 1e-6, 3e-15)
+    check(
+      name,
+      "the modes differ",
+      (fused[key] - modes):abs():max() / modes:abs():max(),
+      rounding * 1e-6,
+      rounding * 3e-15
+    )
   end
   count = count + 1
   collectgarbage()

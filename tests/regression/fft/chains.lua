@@ -1,5 +1,4 @@
--- FFT chains, against the sums that define the transforms. On a GPU, axes of 32 points or more take the fused kernels
--- and the others cuFFT.
+-- FFT chains, against the sums that define the transforms. On a GPU, 149 and 37 points take Bluestein's method.
 -- Also runs on the emulated GPU.
 local neap = require "neap"
 local test = require "neap.test"
@@ -64,15 +63,15 @@ end
 
 for _, case in ipairs {
   { "complex", "periodic", { 32, 3, 5 }, 2 },
-  { "complex", "periodic", { 149, 2, 3 }, 1 },
+  { "complex", "periodic", { 149, 1, 3 }, 1 },
   { "complex", "periodic", { 154 }, 1, "single" },
   { "real", "periodic", { 45, 64 }, 1 },
   { "real", "periodic", { 32, 6 }, 1, "single" },
   { "real", "periodic", { 7 }, 2 },
   { "real", "periodic", { 200 }, 1 },
-  { "real", "cosine", { 32, 5 }, 1 },
+  { "real", "cosine", { 32, 37 }, 1 },
   { "complex", "sine", { 48, 32 }, 1 },
-  { "real", "sine", { 9 }, 1 },
+  { "real", "sine", { 51 }, 1 },
 } do
   local kind, basis, shape, count, precision = table.unpack(case)
   test.case(("%s %s modes on %s, and back"):format(kind, basis, table.concat(shape, " x ")), function()
@@ -93,8 +92,7 @@ for _, case in ipairs {
     end
     test.close(got.parseval, (fields[1]:abs() ^ 2):sum(), tolerance, "Parseval's sum")
     test.equal(got.calls, points // last * kept)
-    local is_direct = kind == "complex" and basis == "periodic" and shape[1] ~= 149
-    test.equal(got.fused, neap.device() == "cpu" or is_direct or math.min(table.unpack(shape)) >= 32, "the route")
+    test.equal(got.fused, neap.device() == "cpu" or not os.getenv "NEAP_FFT", "the route")
     local re = fields[1]:real()
     test.near({ got.least, got.greatest, got.spread }, { re:min(), re:max(), re:max() - re:min() }, tolerance)
   end)
@@ -115,11 +113,16 @@ test.case("wavenumbers give the Laplacian of a mode", function()
 end)
 
 test.case("a repeated chain counts its turns, in one kernel or in several", function()
-  for _, case in ipairs { { { 64 }, ">0 count_turns <0", 64 }, { { 149, 5, 2 }, ">1 count_turns <1 >2 <2", 10 } } do
+  for _, case in ipairs { { { 64 }, ">0 count_turns <0", 64 }, { { 9, 5, 2 }, ">1 count_turns <1 >2 <2", 10 } } do
     local field = noise(grid_of(case[1]), "complex", 1)
     local got = chains.run { fields = { field }, steps = "get " .. case[2] .. " put", scale = 1 / case[3], times = 4 }
     test.near(got.out[1], 24 * field, 1e-12)
   end
+end)
+
+test.case("a chain with no transform visits the modes of the last axis", function()
+  local field = noise(grid_of { 3, 10 }, "real", 1)
+  test.equal(chains.run({ fields = { field }, steps = "keep" }).calls, 3 * 6)
 end)
 
 test.case("a chain that is called off changes nothing", function()
@@ -131,7 +134,7 @@ end)
 test.case("steps that make no sense are refused", function()
   local field = noise(grid_of { 4, 4 }, "real", 1)
   for steps, words in pairs {
-    ["load store"] = "no transform",
+    ["get put"] = "no transform and no stage",
     ["load >2 store"] = "does not have",
     ["load > > store"] = "twice in the same direction",
     ["load > get <"] = "only the first step",
@@ -143,22 +146,5 @@ test.case("steps that make no sense are refused", function()
     ["load > keep keep"] = "once in the FFT chain",
   } do
     test.fails(function() chains.run { fields = { field }, steps = steps } end, words)
-  end
-end)
-
-test.case("a long line, whose work the CPU's threads share, has the modes of a geometric series", function()
-  if os.getenv "NEAP_EMULATED" then test.skip "it has no kernel of its own" end
-  for _, case in ipairs { { 511 * 515 }, { 40000 }, os.getenv "NEAP_LONG_TESTS" and { 300000, "single" } } do
-    local n, precision = table.unpack(case)
-    local grid, rate = neap.grid { { "j", 0, n, n } }, (3 * neap.i - 5) / n + 0.5 * neap.i
-    local field = neap.field(grid, function(j) return math.exp(rate * j) end)
-    local modes = neap.field(
-      grid,
-      function(m) return (1 - math.exp(rate * n)) / (1 - math.exp(rate - 2 * math.pi * neap.i * m / n)) end
-    )
-    local steps = "load > keep < store"
-    local got = chains.run { fields = { field }, steps = steps, scale = 1 / n, precision = precision }
-    test.close(got.modes[1], modes, precision and 1e-6 or 1e-10, "the modes")
-    test.near(got.out[1], field, precision and 2e-6 or 1e-14, "the way back")
   end
 end)

@@ -9,8 +9,8 @@ local function needs_gpu(can_emulate)
   if neap.device() == "cpu" or (emulated and not can_emulate) then test.skip "it needs a GPU" end
 end
 
-local function is_fused(length)
-  for _, factor in ipairs { 2, 3, 5 } do
+local function is_smooth(length)
+  for factor = 2, 31 do
     while length % factor == 0 do
       length = length // factor
     end
@@ -18,9 +18,7 @@ local function is_fused(length)
   return length == 1
 end
 
--- A GPU takes each length in every variant and along both axes. The emulator takes each length once, and the variants
--- and the axes in turn.
-local function every_variant()
+local function no_cases_yet()
   local variants = {}
   local function add(precision, kind, basis, points)
     local words = ("precision=%s kind=%s basis=%s points=%d"):format(
@@ -34,52 +32,32 @@ local function every_variant()
   for _, precision in ipairs { "single", "double" } do
     for _, kind in ipairs { "real", "complex" } do
       for _, basis in ipairs { "periodic", "cosine", "sine" } do
-        add(precision, kind, basis, 600000)
+        add(precision, kind, basis, kind == "complex" and basis == "periodic" and 1500000 or 600000)
       end
       add(precision, kind, "periodic", 10000) -- a small grid takes other tiles
     end
   end
-  local turn = 0
-  for length = 32, 4096 do
-    if is_fused(length) then
+  return variants
+end
+
+--- A power of two comes in every variant and along both axes, and the other lengths take them in turn. The emulator
+--- takes a share of the lengths, each once.
+local function variants_of(lengths)
+  local variants, turn = no_cases_yet(), 0
+  for index, length in ipairs(lengths) do
+    if not emulated or index % (#lengths // 50 + 1) == 0 then
+      local is_everywhere = length & (length - 1) == 0 and not emulated
       for k, variant in ipairs(variants) do
         for axis = variant.first_axis, 1 do
-          local is_due = k == turn % #variants + 1 and axis == math.max(variant.first_axis, turn // #variants % 2)
-          if is_due or not emulated then table.insert(variant, length .. "_" .. axis) end
+          local is_due = k == (turn + turn // #variants) % #variants + 1
+            and axis == math.max(variant.first_axis, turn // 3 % 2)
+          if is_due or is_everywhere then table.insert(variant, length .. "_" .. axis) end
         end
       end
       turn = turn + 1
     end
   end
   return variants
-end
-
---- Whether three lines of this length take direct sums.
-local function is_direct(length)
-  local rest, terms = length, 0
-  for factor = 2, length do
-    while rest % factor == 0 do
-      rest, terms = rest // factor, terms + factor * length
-    end
-  end
-  return terms <= 20000 and not (length >= 32 and is_fused(length))
-end
-
--- Each length in both precisions, with the axes in turn. The emulator takes a share of them.
-local function direct_variants()
-  local variants, turn = {}, 0
-  for k = 1, 16 do
-    variants[k] =
-      { words = ("precision=%s kind=complex basis=periodic points=0"):format(k <= 8 and "single" or "double") }
-  end
-  for length = 2, 1024 do
-    if is_direct(length) then
-      table.insert(variants[turn % 8 + 1], length .. "_" .. turn // 8 % 2)
-      table.insert(variants[turn % 8 + 9], length .. "_" .. 1 - turn // 8 % 2)
-      turn = turn + 1
-    end
-  end
-  return emulated and { variants[1], variants[16] } or variants
 end
 
 local function compare_routes(variants)
@@ -100,14 +78,32 @@ local function compare_routes(variants)
   test.equal(test.shell 'xargs -0 -n 1 -P "$(nproc)" sh -c <commands', { status = 0, out = "", err = "" })
 end
 
-test.case("the fused kernels agree with cuFFT and FFTW at every size", function()
+test.case("the fused kernels agree with cuFFT and FFTW at every length that one kernel takes", function()
   needs_gpu(true)
-  compare_routes(every_variant())
+  local lengths = {}
+  for length = 1, 4096 do
+    if length <= 2049 or is_smooth(length) then lengths[#lengths + 1] = length end
+  end
+  compare_routes(variants_of(lengths))
 end)
 
-test.case("and so do their direct sums, at every size that has them", function()
+test.case("and so do lines that are cut, at a sample of lengths", function()
   needs_gpu(true)
-  compare_routes(direct_variants())
+  local lengths, length = { 8192, 65537, 1 << 20 }, 2050
+  while length < (emulated and 20000 or 1000000) do
+    table.insert(lengths, length)
+    length = length + length // 25 + 1
+  end
+  compare_routes(variants_of(emulated and { table.unpack(lengths, 4) } or lengths))
+end)
+
+test.case("a soliton stands on the longest lines that are cut, and on one that goes through cuFFT", function()
+  needs_gpu()
+  for _, n in ipairs { 8388593, 1 << 24, 1 << 25 } do
+    local soliton = neap.field({ { "x", -1e5, 1e5, n } }, function(x) return math.sech(x) + 0 * neap.i end)
+    local run = neap.load("nlse").evolve { psi = soliton, a = 0.5, s = 1, t_end = 1e-3, dt = 1e-4 }
+    test.near(run.psi, soliton * math.exp(0.5e-3 * neap.i), 1e-10, n)
+  end
 end)
 
 test.case("a packet spreads on 1024³ points in double, in one copy of psi", function()
@@ -134,5 +130,19 @@ test.case("a grid of more than 2^31 points is indexed in 64 bits", function()
   for _, at in ipairs { { 0, 0, 0 }, { 4000, 700, 5 }, { 4095, 1023, 575 } } do
     local phase = 2 * math.pi * (at[1] / 4096 + 2 * at[2] / 1024 - at[3] / 576) - 0.6
     test.near(run.psi:get(at[1] + 1, at[2] + 1, at[3] + 1), math.exp(neap.i * phase), 1e-5)
+  end
+end)
+
+test.case("a packet spreads on large grids, which take the radices 18 and 20", function()
+  needs_gpu()
+  for _, shape in ipairs { { 3240, 2000 }, { 360, 4000 } } do
+    local grid = neap.grid { { "x", -10, 10, shape[1] }, { "y", -10, 10, shape[2] } }
+    local function packet(t)
+      return neap.field(
+        grid,
+        function(x, y) return math.exp(-(x ^ 2 + y ^ 2) / (2 + 2 * neap.i * t)) / (1 + neap.i * t) end
+      )
+    end
+    test.near(neap.load("nlse").evolve({ psi = packet(0), a = 0.5, t_end = 0.3, dt = 0.1 }).psi, packet(0.3), 1e-13)
   end
 end)

@@ -27,6 +27,15 @@ test.case("a bright soliton converges at orders 2 and 4", function()
   end
 end)
 
+test.case("a plane wave keeps its phase through frames that each take a step of another length", function()
+  local grid = neap.grid { { "x", 0, 2 * pi, 512 } }
+  local function wave(t)
+    return neap.field(grid, function(x) return exp(i * (3 * x + (1 - 9 / 2) * t)) end)
+  end
+  local run = nlse.evolve { psi = wave(0), a = 0.5, s = 1, t_end = 0.1, dt = 0.02, times = { 0.003, 0.05, 0.1 } }
+  test.near(run.psi, wave(0.1), 1e-12)
+end)
+
 -- A coherent state of the oscillator, seen from the frame that turns at omega.
 local function circling(grid, omega, t)
   local c, s, q, p = cos(omega * t), sin(omega * t), cos(t), -sin(t)
@@ -78,6 +87,28 @@ test.case("modes between walls turn at their own rates", function()
       local turning = psi:coordinate "x" * psi:derivative("y", walls) - psi:coordinate "y" * psi:derivative("x", walls)
       test.close(run.lz, (psi:conj() * turning):integral().im, 1e-10, boundary)
     end
+  end
+end)
+
+-- A GPU cuts these into strands, and works out the drift's factors in every step.
+test.case("two modes of a long line turn at their own rates", function()
+  local cases =
+    { { "periodic", function(x) return exp(-i * x) end }, { "dirichlet", sin, "single" }, { "neumann", cos } }
+  for _, case in ipairs { table.unpack(cases, 1, os.getenv "NEAP_EMULATED" and 1 or 3) } do
+    local boundary, f, precision = table.unpack(case)
+    local grid = neap.grid { { "x", 0, 2 * pi, 5000 }, points = "centre" }
+    local function modes(t)
+      return neap.field(grid, function(x) return f(2 * x) * exp(-4 * i * t) + f(700 * x) * exp(-490000 * i * t) / 2 end)
+    end
+    local run = nlse.evolve {
+      psi = modes(0),
+      boundary = boundary,
+      t_end = 3e-5,
+      dt = 1e-5,
+      method = "split4",
+      precision = precision,
+    }
+    test.near(run.psi, modes(3e-5), precision and 1e-5 or 2e-12, boundary)
   end
 end)
 

@@ -134,8 +134,10 @@ test.case("a logarithmic nonlinearity holds its Gaussian", function()
   test.near(run.psi, gausson * exp(-0.5 * i), 1e-6)
 end)
 
-test.case("a packet spreads where a GPU takes direct sums, cuFFT, or cuFFT along one axis", function()
-  for _, shape in ipairs(neap.device() == "cpu" and { { 56, 77 } } or { { 56, 77 }, { 149, 56 }, { 64, 149 } }) do
+test.case("a packet spreads where a GPU takes large radices, Bluestein's method, or strands", function()
+  for _, shape in
+    ipairs(neap.device() == "cpu" and { { 56, 77 } } or { { 56, 77 }, { 149, 68 }, { 4100, 64 }, { 64, 2053 } })
+  do
     local grid = neap.grid { { "x", -10, 10, shape[1] }, { "y", -10, 10, shape[2] } }
     local function packet(t)
       return neap.field(grid, function(x, y) return exp(-(x ^ 2 + y ^ 2) / (2 + 2 * i * t)) / (1 + i * t) end)

@@ -10,9 +10,9 @@
  *
  * So "get > damp < put" filters a field in place, and "load > solve < store" reads and writes wherever its stages like.
  * The core cuts the steps into passes, each as many steps as keep to one axis. A pass reads and writes memory once: it
- * is one GPU kernel, or one sweep of the CPU's cache. In d dimensions the chains above take 2d - 1 passes. A separable
- * symbol takes d: "get >1 along_y <1 >0 along_x <0 put". A loop that leaves its work fields half transformed takes
- * 2d - 2: "get <1 force >1 >0 update <0 put", or in 3D "get <2 force > update <01 put".
+ * is one GPU kernel unless the lines are long, or one sweep of the CPU's cache. In d dimensions the chains above take
+ * 2d - 1 passes. A separable symbol takes d: "get >1 along_y <1 >0 along_x <0 put". A loop that leaves its work fields
+ * half transformed takes 2d - 2: "get <1 force >1 >0 update <0 put", or in 3D "get <2 force > update <01 put".
  *
  * Stages. v[f] is the value of field f, for f below FFT_FIELDS, which the stage may change; it is 0 at the chain's
  * start. Where values are real, .im comes as 0 and is ignored. p.at[k] is the index of the point along an axis in
@@ -22,8 +22,8 @@
  * function from kernel_gather serves where no axis is transformed.
  *
  * At the start, an axis counts as transformed if the first step that names it is a `<`, and as in space if no step
- * names it. In a real periodic plan, the last axis must be in the transformed state whenever another is transformed or
- * `get` or `put` is reached.
+ * names it. In a chain with no transform, the last axis counts as transformed. In a real periodic plan, the last axis
+ * must be in the transformed state whenever another is transformed or `get` or `put` is reached.
  *
  * Transforms. Along an axis of n points and length L = n step, with j and m from 0:
  *
@@ -78,12 +78,15 @@ typedef struct neap_fft_table {
    * of all axes at once are faster than few passes. The results are the same to round-off. Which grids are
    * fused may change between releases. On the CPU all are. */
   bool (*is_fused)(const neap_fft *fft);
+  /* Whether a pass along this axis is one kernel that holds whole lines, as on the CPU. Then its stages read fastest
+   * along the axis. A longer line is cut: each run of stages is a kernel, which reads fastest along the last axis. */
+  bool (*keeps_lines_whole)(const neap_fft *fft, int axis);
   /* Gives the dialect above to an ordinary kernel over the mode grid, but for FFT_FIELDS and p.turn. */
   void (*equip)(const neap_fft *fft, neap_kernel *kernel);
 
-  /* A chain over `count` fields, from 1 to 64, with at least one transform. Give it macros, arguments and expressions
-   * with the kernel_* functions, and run it with `launch`, also while recording. `kernel_prepare` compiles all its
-   * passes. Every stage sees all the arguments. `source` may be NULL if there is no stage.
+  /* A chain over `count` fields, from 1 to 64, with at least one transform or stage. Give it macros, arguments and
+   * expressions with the kernel_* functions, and run it with `launch`, also while recording. `kernel_prepare` compiles
+   * all its passes. Every stage sees all the arguments. `source` may be NULL if there is no stage.
    *
    * `work` is `count` different fields of the type and size that modes_new gives, or NULL to have the core take them if
    * it needs them. They hold the values between passes, so they are spoilt unless the chain ends with `put`. `get` may
@@ -97,14 +100,16 @@ typedef struct neap_fft_table {
    * elements.
    *
    * Where the macro FFT_AFTER_TOTALS names a `void function(const args *a)`, one thread calls it once the last totals
-   * are written. It may set the flag of chain_unless, which then calls off the rest of this launch too. */
+   * are written. It may set the flag of chain_unless, which then calls off the later passes of this launch too. Later
+   * stages of the same pass may still be called, at some points or all. */
   void (*chain_totals)(neap_kernel *chain, const char *stage, const char *how, neap_field *totals, int64_t first);
   /* Lets the device call a launch off. If element `index` of `flags`, a field of doubles that no stage writes,
    * is not 0, then no stage is called and no total is written.
    * The work fields are untouched if the plan is fused, and else spoilt. */
   void (*chain_unless)(neap_kernel *chain, const neap_field *flags, int64_t index);
   /* The same as `times` launches, with p.turn counting them from 0; in a plain launch it is 0. A chain of one pass from
-   * `get` to `put`, with no totals, makes all its turns in one kernel, and keeps the values on the chip. */
+   * `get` to `put`, with no totals and with whole lines, makes all its turns in one kernel, and keeps the values on the
+   * chip. */
   neap_status (*repeat)(neap_kernel *chain, int64_t times);
 
   /* The same transforms in single precision, whatever the operation's: in the chains of the plan that this gives,

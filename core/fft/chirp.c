@@ -1,0 +1,48 @@
+#include "fft/chirp.h"
+
+enum { ALIGNMENT = 64 }; /* of a line on the CPU */
+
+typedef struct chirp {
+  neap_run *run;
+  int64_t points, rows, columns;
+} chirp;
+
+static double chirp_turns(int64_t j, const void *points) {
+  const int64_t period = 2 * *(const int64_t *)points;
+  return (double)(j * j % period) / (double)period;
+}
+
+/* By the CPU's transform, in double for either precision. */
+static void fill_modes(const void *data, void *table, int64_t count, bool single) {
+  const chirp *c = data;
+  const int64_t span = c->rows * c->columns, pitch = neap_fft_line_pitch(span * (int64_t)sizeof(fft_complex));
+  c->run->single = false;
+  fft_line line = neap_fft_periodic_line(c->run, span, true);
+  c->run->single = single;
+  char *memory = neap_allocate(c->run, (size_t)(2 * pitch + ALIGNMENT), 1);
+  if (!memory || !line.plan) return;
+  fft_complex *values = (fft_complex *)(memory + ALIGNMENT - (uintptr_t)memory % ALIGNMENT);
+  fft_complex *modes = (fft_complex *)((char *)values + pitch);
+  for (int64_t j = 0; j < c->points; j++) {
+    fft_complex z = neap_fft_phase(-chirp_turns(j, &c->points));
+    values[j] = values[(span - j) % span] = (fft_complex){z.re / (double)span, z.im / (double)span};
+  }
+  line.execute(line.plan, FFT_FORWARD, values, modes);
+  for (int64_t k = 0; k < count; k++)
+    neap_fft_write_complex(table, k, modes[k / c->columns + k % c->columns * c->rows], single);
+  neap_release(c->run, memory);
+}
+
+const void *neap_fft_chirp_modes(const neap_fft *fft, int64_t points, int64_t rows, int64_t columns) {
+  const char *name = neap_format(fft->run, "modes of the chirp of %lld in %lld", (long long)points, (long long)rows);
+  return neap_fft_device_table(fft, name, (rows / 2 + 1) * columns, fill_modes,
+                               &(chirp){fft->run, points, rows, columns});
+}
+
+void neap_fft_add_chirp(const neap_fft *fft, fft_length length, neap_kernel *kernel) {
+  if (length.span == length.points) return;
+  neap_kernel_pointer(kernel, "const cplx *", "fft_chirp",
+                      neap_fft_phases(fft, "chirp", length.points, chirp_turns, &length.points));
+  neap_kernel_pointer(kernel, "const cplx *", "fft_chirp_modes",
+                      neap_fft_chirp_modes(fft, length.points, 1, length.span));
+}

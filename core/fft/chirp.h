@@ -1,0 +1,14 @@
+/* Bluestein's transform of any n points. With the chirp c[j] = exp(-i pi j² / n), mode k is c[k] times the convolution
+ * of f c with conj(c). That is taken by transforms over a span of at least 2n - 2 points, which has butterflies. */
+#ifndef NEAP_FFT_CHIRP_H
+#define NEAP_FFT_CHIRP_H
+
+#include "fft/chain.h"
+
+/* The device's table of the modes of conj(c) over a span of `rows` times `columns`, divided by the span. Row i holds
+ * the modes i + j rows. They are even, so the rows past the middle are left out. */
+const void *neap_fft_chirp_modes(const neap_fft *fft, int64_t points, int64_t rows, int64_t columns);
+/* Gives a kernel the tables that kernels/thread.h needs for a length, if it has a longer span. */
+void neap_fft_add_chirp(const neap_fft *fft, fft_length length, neap_kernel *kernel);
+
+#endif
