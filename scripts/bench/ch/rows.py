@@ -150,6 +150,8 @@ ROWS = [
     row("1000x2_f64", "cuda", Case((1000, 1000), 200)),
     row("384x3_f64", "cuda", Case((384, 384, 384), 20)),
     row("2048by128_f64", "cuda", Case((2048, 128), 200)),
+    row("448x2_f64", "cuda", Case((448, 448), 200)),
+    row("509x2_f64", "cuda", Case((509, 509), 200)),
     row("walls_1024x2_f64", "cuda", Case((1024, 1024), 200, boundary="neumann")),
     row("1024x2_f64", "cpu", Case((1024, 1024), 20), goal=1.6),
     row("200x2_f64", "cpu", Case((200, 200), 200)),

@@ -187,6 +187,7 @@ ROWS = [
     row("cuda", Case((100, 100), 240, "single")),
     row("cuda", Case((200, 200, 200), 20)),
     row("cuda", Case((384, 384, 384), 10)),
+    row("cuda", Case((3200, 3200), 10)),
     row("cpu", Case((1 << 20,), 10)),
     *(
         row(device, case)
@@ -199,14 +200,23 @@ ROWS = [
             Case((1024, 1024), steps, components=2),
         ]
     ),
-    # With a factor 7, small grids take direct sums.
+    # Larger radices.
     row("cuda", Case((896,), 600)),
-    row("cuda", Case((112, 112), 240, "single")),
-    row("cuda", Case((336, 336), 240)),
-    # These go through cuFFT.
-    row("cuda", Case((1009,), 960)),
-    row("cuda", Case((149, 149), 480, "single")),
     row("cuda", Case((448, 448), 480, "single")),
     row("cuda", Case((896, 896), 240)),
+    row("cuda", Case((992, 992), 240)),
     row("cuda", Case((224, 224, 224), 20)),
+    # Bluestein's method. At 1036 = 28 x 37 its span is longest beside the line.
+    row("cuda", Case((1009,), 960)),
+    row("cuda", Case((149, 149), 480, "single")),
+    row("cuda", Case((509, 509), 240)),
+    row("cuda", Case((1036, 1036), 240)),
+    # Lines that are cut.
+    row("cuda", Case((1 << 16,), 240)),
+    row("cuda", Case((65537,), 240)),
+    row("cuda", Case((1 << 20,), 240)),
+    row("cuda", Case((5000, 5000), 10)),
+    # These go through cuFFT.
+    row("cuda", Case((10000019,), 4)),
+    row("cuda", Case((1 << 25,), 4)),
 ]
