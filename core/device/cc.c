@@ -83,6 +83,10 @@ static int add_flags(const neap_cc *cc, const char **words) {
   int count = 0, level = vector_maths_level();
   for (int i = 0; i < NEAP_LENGTH(common_flags); i++) words[count++] = common_flags[i];
   for (int i = 0; i < NEAP_LENGTH(gcc_flags) && !cc->is_clang; i++) words[count++] = gcc_flags[i];
+#ifdef __x86_64__
+  /* Left alone, compilers use half of such a processor's vectors. */
+  if (__builtin_cpu_supports("avx512f")) words[count++] = "-mprefer-vector-width=512";
+#endif
   if (cc->is_clang && level) words[count++] = "-fveclib=libmvec";
   words[count++] = levels[level];
   return count;

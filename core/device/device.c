@@ -1,5 +1,6 @@
 #include "device/device.h"
 
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,6 +67,11 @@ enum { FEWEST_FOR_A_TAIL = 256 }; /* tasks; fewer are better kept on the cores w
 void neap_parallel(int64_t count, void (*task)(void *data, int64_t index), void *data) {
   if (count == 1) { /* outside any team, so that the task can share its own work among the waiting threads */
     task(data, 0);
+    return;
+  }
+  if (count <= omp_get_max_threads()) { /* the same thread at each launch, whose cache holds the task's data */
+#pragma omp parallel for schedule(static)
+    for (int64_t index = 0; index < count; index++) task(data, index);
     return;
   }
   /* A guided loop hands its first thread a full share at once. The tail makes up for it if that thread is slow. */

@@ -34,7 +34,7 @@ static int64_t bytes_across(const neap_run *run, const nlse_problem *problem, co
 }
 
 static int tile_cpu(const neap_run *run, const nlse_problem *problem, int most_steps, rk4_tiling *tiling) {
-  enum { MOST_STACK_BYTES = 1700000, MOST_PADDING = 16 };
+  enum { MOST_STACK_BYTES = 1700000, NARROW = 128 };
   static const int64_t widths[][NLSE_MOST_RANK] = {{1024}, {128, 512}, {64, 16, 144}};
   /* A halo beyond a mirror would have to rotate the other way. */
   if (problem->omega != 0 && problem->boundary == NLSE_NEUMANN) return 0;
@@ -42,8 +42,11 @@ static int tile_cpu(const neap_run *run, const nlse_problem *problem, int most_s
   /* Two steps halve the traffic with memory, and pay while their rows fit the second-level cache. */
   const int steps = rank < 3 && rk4_cpu_lag(problem) * problem->components == 1 && most_steps > 1 ? 2 : 1;
   for (int k = 0; k < rank; k++) tiling->width[k] = widths[rank - 1][k];
+  /* Short rows lie close together, on few pages. Any other width would be one more kernel to compile. */
+  if (rank == 2 && count_of(problem, 1) <= NARROW) tiling->width[1] = NARROW;
   const int64_t halos = (int64_t)8 * steps * nlse_laplacian_reach(problem);
-  const int64_t most = MOST_STACK_BYTES / bytes_across(run, problem, tiling, steps) - halos - MOST_PADDING;
+  const int64_t padding = rank < 3 ? 32 : 16; /* two of the widest vectors in kernels/rk4_ring.c */
+  const int64_t most = MOST_STACK_BYTES / bytes_across(run, problem, tiling, steps) - halos - padding;
   if (most < 16) return 0;
   if (most < tiling->width[rank - 1]) tiling->width[rank - 1] = most / 8 * 8;
   /* A grid that would be one tile is still worth two threads. */

@@ -186,12 +186,32 @@ NEAP_FN void move_levels(const args *a, const tile *t, int step, int stage, int 
   EACH_IN_LINE(t, start, xs, MOVE);
 }
 
+/* With ONLY_HOLDS_WALLS, what a stage makes at a wall's point. */
+NEAP_FN void hold_point(const lines *l, int stage, int x) {
+  FOR_UNROLLED (c, COMPONENTS) {
+    const cplx psi = read_line(l->psi, c * PLANE + x);
+    write_line(l->next, c * PLANE + x, psi);
+    if (stage == 2) write_line(l->partial, c * PLANE + x, psi);
+  }
+}
+
+NEAP_FN void hold_points(const lines *l, int stage, int from, int to) {
+#pragma omp simd
+  for (int x = from; x < to; x++) hold_point(l, stage, x);
+}
+
 /* Does by the walls' rules what a stage needs of a line outside `swept`. */
 NEAP_FN void finish_line(const args *a, const tile *t, const turn *now, int step, int stage, int z, int y,
                          range swept) {
   const range xs = needed(t, X_OF_TILE, 4 * step + stage + 1);
   if (xs.from >= swept.from && xs.to <= swept.to) return;
   const lines l = lines_of(now, stage);
+  if (ONLY_HOLDS_WALLS) {
+    const range done = clipped(swept, xs.from, xs.to);
+    hold_points(&l, stage, xs.from - t->first_x, done.from - t->first_x);
+    hold_points(&l, stage, done.to - t->first_x, xs.to - t->first_x);
+    return;
+  }
   const point start = line_start(a, t, z, y);
   // NOLINTNEXTLINE(bugprone-integer-division): the stages lie 0, 1, 1 and 2 half steps on
   const real time = (real)(a->t + (2 * step + (stage + 1) / 2) * a->dt / 2);
@@ -206,7 +226,7 @@ NEAP_FN void finish_line(const args *a, const tile *t, const turn *now, int step
     for (int c = 0; c < COMPONENTS && x < xs.to; c++) {
       const int at = c * PLANE + x - t->first_x;
       const cplx psi = read_line(l.psi, at);
-      const cplx f = ONLY_HOLDS_WALLS ? cx(0, 0) : slope(a, sources, along(start, x), c, time);
+      const cplx f = slope(a, sources, along(start, x), c, time);
       const cplx change = cx_scale(a->lead[stage] * a->per_unit, f);
       if (stage == 2)
         write_line(l.partial, at, after_three_stages(psi, read_line(l.y1, at), read_line(l.rows[REACH], at), change));
@@ -217,11 +237,9 @@ NEAP_FN void finish_line(const args *a, const tile *t, const turn *now, int step
 
 /* The same for all four stages at one point, with ONLY_HOLDS_WALLS. */
 NEAP_FN void hold_wall(const turn *now, int x) {
-  FOR_UNROLLED (k, 4 * COMPONENTS) {
-    const lines l = lines_of(now, k % 4);
-    const int at = k / 4 * PLANE + x;
-    write_line(l.next, at, read_line(l.psi, at));
-    if (k % 4 == 2) write_line(l.partial, at, read_line(l.psi, at));
+  FOR_UNROLLED (stage, 4) {
+    const lines l = lines_of(now, stage);
+    hold_point(&l, stage, x);
   }
 }
 

@@ -1,9 +1,15 @@
 /* The last few rows (in 3D, planes) of a tile on the CPU, with real and imaginary parts apart so that they vectorise.
  * The pointwise functions that follow this file read ψ from such a ring. */
 
+/* The lines of a 3D tile are too short to gain from the widest vectors. */
+#if defined(__AVX512F__) && RANK < 3
+enum { VECTOR = 64 / sizeof(real) };
+#else
+enum { VECTOR = 32 / sizeof(real) };
+#endif
+
 enum {
   HALO = 4 * REACH * STEPS,
-  VECTOR = 32 / sizeof(real),
   LINE = (TILE_X + 2 * HALO + 2 * VECTOR - 1) / VECTOR * VECTOR, /* with a vector to spare */
   LINES = RANK == 3 ? TILE_Y + 2 * HALO : 1,
   /* One component's; the next lies after it. The odd line keeps the planes on different sets of the cache. */

@@ -48,7 +48,7 @@ NEAP_FN values load(const real *line) { return (values){*(const reals *)line, *(
 NEAP_FN values load_once(const real *line) {
   values z = load(line);
 #ifdef __AVX__
-  __asm__("" : "+x"(z.re), "+x"(z.im));
+  __asm__("" : "+v"(z.re), "+v"(z.im));
 #endif
   return z;
 }
