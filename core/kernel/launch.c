@@ -80,8 +80,11 @@ static neap_status settle_points(neap_kernel *kernel) {
   kernel->threads = 1;
   kernel->chunk = 1;
   if (kernel->nest == NEAP_EACH_POINT) {
+    const char *chosen = neap_kernel_macro(kernel, "POINTS_A_TASK");
+    const int64_t length = chosen ? strtol(chosen, NULL, 10) : CPU_POINTS_A_TASK;
+    if (length < 1 || length > INT32_MAX) return neap_fail(run, "POINTS_A_TASK must be a plain positive int");
     if (gpu) kernel->threads = GPU_THREADS_FOR_POINTS;
-    if (!gpu) kernel->chunk = CPU_POINTS_A_TASK;
+    if (!gpu) kernel->chunk = length;
   } else {
     /* On the CPU, eight vectors of independent points hide the latency of one point's chain of operations. */
     if (!neap_kernel_macro(kernel, "LANES")) neap_kernel_define(kernel, "LANES", "%d", gpu ? 1 : 32 << kernel->single);

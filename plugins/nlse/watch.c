@@ -19,7 +19,7 @@ static bool is_due(const nlse_watch *watch, int64_t *due, bool thorough) {
 
 /* The filter passes exp(-(π - k h)² / (2 width²)) of each mode: 3% at three quarters of the largest wavenumber, and a
  * millionth at half of it. So narrow a band is known from every fourth point. */
-enum { TAPS = 16, THINNING = 4, WIDE = 8 /* lines that the CPU filters at once */ };
+enum { TAPS = 16, THINNING = 4, WIDE = 8 /* lines that the CPU filters at once */, SAMPLES_A_TASK = 256 };
 static const double filter_width = 0.3;
 
 static neap_kernel *new_filter(neap_run *run, const nlse_watch *watch, const nlse_problem *problem, int k) {
@@ -38,6 +38,7 @@ static neap_kernel *new_filter(neap_run *run, const nlse_watch *watch, const nls
       neap->kernel_new(run, &tail_source, "high_pass", NEAP_EACH_POINT, neap->grid_new(run, NULL, 3, axes));
   neap->kernel_define(kernel, "TAPS", "%d", TAPS);
   neap->kernel_define(kernel, "WIDE", "%d", WIDE);
+  neap->kernel_define(kernel, "POINTS_A_TASK", "%d", SAMPLES_A_TASK);
   neap->kernel_define(kernel, "THINNING", "%d", THINNING);
   neap->kernel_reals(kernel, "taps", 4 * TAPS + 2, taps);
   neap->kernel_integer(kernel, "width", width);

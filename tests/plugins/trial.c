@@ -31,6 +31,7 @@ static neap_status relax_setup(neap_run *run, void *self, const neap_value *args
   r->moments = neap->kernel_new(run, &source, "moments", NEAP_EACH_POINT, grid);
   neap->kernel_define(r->moments, "MOMENTS", "1");
   neap->kernel_field(r->moments, "u", r->u);
+  if (neap->get(args, "task")) neap->kernel_define(r->moments, "POINTS_A_TASK", "%s", neap_get_string(args, "task"));
   neap->kernel_totals(r->moments, "+<>", r->totals, 0);
   neap->kernel_prepare(r->moments);
   neap->state_field(run, "u", &r->u);
@@ -76,6 +77,7 @@ static const neap_operation relax_operation = {
             {"rate", NEAP_FUNCTION | NEAP_STRING, "A function of u", .fallback = "'-u'"},
             {"dt", NEAP_NUMBER, "The largest step", NEAP_REQUIRED, .range = "(0, inf)", .unit = "seconds"},
             {"cost", NEAP_NUMBER, "The cost of a step to claim", .fallback = "1e5"},
+            {"task", NEAP_STRING, "POINTS_A_TASK for the totals"},
             {"fail_at", NEAP_NUMBER, "A time after which to fail"},
             {0}},
     .results = (const neap_declaration[]){{"u", NEAP_FIELD, "The state"},

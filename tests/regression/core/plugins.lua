@@ -64,6 +64,20 @@ test.case("a callback may run operations, and its error ends the call", function
   )
 end)
 
+test.case("totals hold for any count of points a task, and what is no count is refused", function()
+  local grid = neap.grid { { "x", 0, 1001, 1001 } }
+  local function totals(task)
+    return trial.relax { grid = grid, u = function(x) return x end, rate = "0 * u", dt = 1, t_end = 1, task = task }
+  end
+  for _, task in ipairs { "1", "100", "501", "2000" } do
+    local result = totals(task)
+    test.equal({ result.sum, result.extent.range }, { 1000 * 1001 / 2, { 0, 1000 } })
+  end
+  for _, task in ipairs { "0", "-4", "(64)", "4294967296" } do
+    test.fails(function() totals(task) end, "POINTS_A_TASK must be a plain positive")
+  end
+end)
+
 test.case("a kernel that does not compile names its file and line, at its launch", function()
   for _, steps in ipairs { "launch", "prepare launch" } do
     test.fails(function() trial.broken { steps = steps } end, "does not compile", "kernels/trial.c", "23", "missing")

@@ -79,3 +79,31 @@ test.case("the warning names the axis", function()
   warns_once(call:format("-8, 8, 64", "-8, 8, 16"), "does not resolve psi along 'y'")
   warns_once(call:format("-3, 3, 64", "-8, 8, 64"), "periodic edge of 'x'")
 end)
+
+-- The filter's gain is exp(-(π - k h)² / (2 · 0.3²)), and the mass goes with its square.
+test.case("with rk4, the warning gives a plane wave's share of the tail along any axis", function()
+  local call = [[evolve { grid = neap.grid { %s, points = %q }, boundary = %q, precision = %q, t_end = 1e-3,
+    psi = function(%s) return %s end }]]
+  for _, shape in ipairs { { 48 }, { 48, 132 }, { 132, 48 }, { 48, 5 }, { 11, 48, 13 } } do
+    local axes, names, along = {}, {}, nil
+    for k, count in ipairs(shape) do
+      names[k] = ({ "x", "y", "z" })[k]
+      axes[k] = ("{ %q, 0, %d, %d }"):format(names[k], count, count)
+      if count == 48 then along = names[k] end
+    end
+    for _, wave in ipairs {
+      { "left", "periodic", "double", 38, "math.exp(neap.i * %.17g * %s)" },
+      { "centre", "neumann", "single", 37, "math.cos(%.17g * %s)" },
+      { "centre", "neumann", "double", 41, "math.cos(%.17g * %s)" },
+    } do
+      local points, boundary, precision, half_waves, form = table.unpack(wave)
+      local k = math.pi * half_waves / 48
+      local psi = form:format(k, along)
+      warns_once(
+        call:format(table.concat(axes, ", "), points, boundary, precision, table.concat(names, ", "), psi),
+        ("along '%s'"):format(along),
+        ("%.1e of the mass"):format(math.exp(-((math.pi - k) / 0.3) ^ 2))
+      )
+    end
+  end
+end)
