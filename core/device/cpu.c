@@ -74,7 +74,11 @@ static void cpu_release(neap_device *device, void *memory, size_t size) {
 
 static neap_status cpu_copy(neap_run *run, void *to, const void *from, size_t size, neap_direction direction) {
   (void)direction;
-#pragma omp parallel for if (size > COPY_BLOCK)
+  if (size <= COPY_BLOCK) { /* even a team of one thread costs a system call */
+    memcpy(to, from, size);
+    return run->status;
+  }
+#pragma omp parallel for
   for (size_t at = 0; at < size; at += COPY_BLOCK)
     memcpy((char *)to + at, (const char *)from + at, size - at < COPY_BLOCK ? size - at : COPY_BLOCK);
   return run->status;
