@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 C_FLAGS = ["-O3", "-march=native", "-fopenmp", "-fcx-limited-range", "-fno-math-errno"]
+if "avx512f" in Path("/proc/cpuinfo").read_text().split():  # as neap's kernels are compiled
+    C_FLAGS.append("-mprefer-vector-width=512")
 
 
 @dataclass(frozen=True)
