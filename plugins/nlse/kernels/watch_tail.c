@@ -3,79 +3,60 @@
  * which is WIDE or 1; if there are none after it, the last two swap. `taps` has each of the filter's twice, for Re and
  * Im. */
 
-/* A line goes on periodically, or by its images in the walls. Places count through one period of that. */
-NEAP_FN int64 period_of(const args *a) { return a->parity == 0 ? a->count : 2 * a->count; }
-
-NEAP_FN int64 first_place(const args *a, int64 at) {
-  int64 k = at - TAPS;
-  UNROLL(1) while (k < 0) k += period_of(a);
-  return k;
-}
-
-NEAP_FN int64 next_place(const args *a, int64 k) { return k + 1 < period_of(a) ? k + 1 : 0; }
-
-NEAP_FN const cplx *value_at(const args *a, const cplx *u, int64 k) {
-  return &u[(k < a->count ? k : period_of(a) - 1 - k) * a->stride];
-}
-
-NEAP_FN real tap_at(const args *a, int m, int64 k) { return a->taps[2 * m] * (k < a->count ? 1 : a->parity); }
-
-/* For the line that starts at u. */
-NEAP_FN real filtered(const args *a, const cplx *u, int64 at) {
-  cplx sum = cx(0, 0);
-  int64 k = first_place(a, at);
-  UNROLL(3) for (int m = 0; m <= 2 * TAPS; m++) {
-    sum = cx_add_scaled(sum, tap_at(a, m, k), *value_at(a, u, k));
-    k = next_place(a, k);
-  }
-  return cx_norm(sum);
-}
-
 #if !NEAP_GPU
-
-/* The compiler's vector types, since it leaves such short sums scalar. */
+/* The compiler's vector type, since it leaves such short sums scalar. */
 enum { VECTOR = 4 };
 typedef real reals __attribute__((vector_size(VECTOR * sizeof(real)), aligned(sizeof(real)), may_alias));
+#endif
 
-/* The same for WIDE neighbouring lines, of which the first `skipped` do not count. */
-NEAP_FN real filtered_side_by_side(const args *a, const cplx *u, int64 at, int skipped) {
-  reals sums[2 * WIDE / VECTOR] = {0};
-  real total = 0;
-  int64 k = first_place(a, at);
-  UNROLL(1) for (int m = 0; m <= 2 * TAPS; m++) {
-    FOR_UNROLLED (j, 2 * WIDE / VECTOR) sums[j] += tap_at(a, m, k) * ((const reals *)value_at(a, u, k))[j];
-    k = next_place(a, k);
+NEAP_FN void add_row(real *sums, real tap, const real *row, int width) {
+#if !NEAP_GPU
+  FOR_UNROLLED (j, 2 * width / VECTOR) ((reals *)sums)[j] += tap * ((const reals *)row)[j];
+  if (width == WIDE) return;
+#endif
+  FOR_UNROLLED (j, 2 * width) sums[j] += tap * row[j];
+}
+
+/* For `width` neighbouring lines from u, of which the first `skipped` do not count. A line goes on periodically, or by
+ * its images in the walls. */
+NEAP_FN real filtered(const args *a, const cplx *u, int64 at, int width, int skipped) {
+  const int64 n = a->count, period = a->parity == 0 ? n : 2 * n;
+  real sums[2 * WIDE] = {0}, total = 0;
+  int64 k = at - TAPS;
+  UNROLL(1) while (k < 0) k += period;
+  UNROLL(3) for (int m = 0; m <= 2 * TAPS; m++, k = k + 1 < period ? k + 1 : 0) {
+    const real *row = &u[(k < n ? k : period - 1 - k) * a->stride].re, tap = a->taps[2 * m] * (k < n ? 1 : a->parity);
+    add_row(sums, tap, row, width);
   }
-  FOR_UNROLLED (j, 2 * WIDE) total += j < 2 * skipped ? 0 : sums[j / VECTOR][j % VECTOR] * sums[j / VECTOR][j % VECTOR];
+  FOR_UNROLLED (j, 2 * width) total += j < 2 * skipped ? 0 : sums[j] * sums[j];
   return total;
 }
 
-/* The same for one contiguous line, far from its ends. */
-NEAP_FN real filtered_in_row(const args *a, const cplx *first) {
-  const reals *taps = (const reals *)a->taps, *values = (const reals *)first;
+/* The same for one line in a row, far from its ends. */
+NEAP_FN real filtered_in_row(const args *a, const cplx *u, int64 at) {
+#if NEAP_GPU
+  return filtered(a, u, at, 1, 0);
+#else
+  const reals *taps = (const reals *)a->taps, *values = (const reals *)&u[at - TAPS];
   reals sums[4] = {0};
   FOR_UNROLLED (k, 4 * TAPS / VECTOR) sums[k % 4] += taps[k] * values[k];
   const reals sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-  return cx_norm(cx_add_scaled(cx(sum[0] + sum[2], sum[1] + sum[3]), a->taps[4 * TAPS], first[2 * TAPS]));
-}
-
+  return cx_norm(cx_add_scaled(cx(sum[0] + sum[2], sum[1] + sum[3]), a->taps[4 * TAPS], u[at + TAPS]));
 #endif
+}
 
 /* Walls that hold values have no images, and are kept clear of. */
 NEAP_FN void high_pass(const args *a, point p, double *part) {
   const int64 stride = a->stride, at = (int64)(stride == 1 ? p.at[2] : p.at[1]) * THINNING;
-  const int64 first = stride == 1 ? 0 : p.at[2] * a->width;
+  const int64 first = stride == 1 ? 0 : p.at[2] * a->width, beyond = first + WIDE - stride;
   const cplx *u = a->psi + (p.at[0] * a->count * stride + first);
   const bool is_inside = at >= TAPS && at + TAPS < a->count;
-  part[0] = 0;
-  if (a->on_walls && !is_inside) return;
-#if !NEAP_GPU
-  const int64 beyond = first + WIDE > stride ? first + WIDE - stride : 0;
-  if (a->width == WIDE)
-    part[0] = filtered_side_by_side(a, u - beyond, at, (int)beyond);
+  if (a->on_walls && !is_inside)
+    part[0] = 0;
+  else if (!NEAP_GPU && a->width == WIDE)
+    part[0] = filtered(a, u - (beyond > 0 ? beyond : 0), at, WIDE, beyond > 0 ? (int)beyond : 0);
+  else if (!NEAP_GPU && stride == 1 && is_inside)
+    part[0] = filtered_in_row(a, u, at);
   else
-    part[0] = stride == 1 && is_inside ? filtered_in_row(a, &u[at - TAPS]) : filtered(a, u, at);
-#else
-  part[0] = filtered(a, u, at);
-#endif
+    part[0] = filtered(a, u, at, 1, 0);
 }
