@@ -100,7 +100,10 @@ field.add_method("spectrum", function(self, ...)
   for k, axis in ipairs(#names == 0 and native.axes(self) or {}) do
     names[k] = axis.name
   end
+  local done = {}
   for _, name in ipairs(names) do
+    if done[check.argument(name, "axis", "string")] then fail("the axis '%s' is named twice", name) end
+    done[name] = true
     result = with_uniform(result, name)
     local position, axis = grid.find(native.axes(result), name)
     basis_for(axis, "periodic")
