@@ -75,9 +75,10 @@ static neap_status setup(neap_run *run, void *self, const neap_value *arguments)
 
 static neap_status check_finite(neap_run *run, const evolution *e, const nlse_measures *measures) {
   const double t = e->times[1], mass = nlse_total_mass(&e->problem, measures);
-  if (isfinite(mass + measures->potential + measures->interaction)) return neap->status(run);
+  if (isfinite(mass + measures->potential + measures->interaction))
+    return t == e->problem.t_start ? nlse_check_scale(run, &e->problem, measures) : neap->status(run);
   if (t > e->problem.t_start) return nlse_fail_blown_up(run, e->times[0], t);
-  if (!isfinite(mass)) return neap->fail(run, "'psi' is not finite everywhere");
+  if (!isfinite(mass)) return neap->fail(run, NLSE_PSI_NOT_FINITE);
   if (!isfinite(measures->potential)) return neap->fail(run, "'V' or 'trap' is not finite everywhere at t = %g", t);
   return neap->fail(run, "the nonlinear term is not finite for every density up to those of 'psi'");
 }

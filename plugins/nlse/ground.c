@@ -120,6 +120,7 @@ static bool is_focusing(const nlse_problem *problem, const double *peak) {
 /* Refuses a state that only the grid holds together. */
 static nlse_signs check_state(neap_run *run, ground *g) {
   g->measures = nlse_measure(run, &g->meter, &g->problem, 0);
+  nlse_check_scale(run, &g->problem, &g->measures);
   const nlse_signs signs = nlse_look(run, &g->watch, &g->problem, &g->measures, 0, true);
   if (neap->status(run)) return signs;
   if (g->problem.omega != 0 && signs.edge > flung_edge)

@@ -31,6 +31,16 @@ void nlse_meter_prepare(neap_run *run, nlse_meter *meter, const nlse_problem *pr
  * `lz` are left at zero for the caller to fill. */
 nlse_measures nlse_measure(neap_run *run, nlse_meter *meter, const nlse_problem *problem, double t);
 
+#define NLSE_PSI_NOT_FINITE "'psi' is not finite everywhere, or |psi|² is too large for this precision"
+
+/* Fails if ψ is not zero, and so weak that its squares lose their digits. */
+neap_status nlse_check_scale(neap_run *run, const nlse_problem *problem, const nlse_measures *measures);
+
+/* The least peak density that leaves room below it for a wave's tails, and for the square of a residual. */
+static inline double nlse_least_density(const neap_run *run) {
+  return neap->real_type(run) == NEAP_FLOAT ? 1e-30 : 1e-260;
+}
+
 static inline double nlse_energy(const nlse_problem *problem, const nlse_measures *measures) {
   return measures->kinetic + measures->potential + measures->interaction - problem->omega * measures->lz;
 }

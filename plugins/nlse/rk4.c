@@ -55,7 +55,7 @@ static rates find_rates(neap_run *run, const nlse_problem *problem) {
     neap->kernel_real(kernel, "t", t);
     neap->launch(kernel);
     neap->field_read(run, totals, 0, count, found);
-    if (!isfinite(found[2 * components])) neap->fail(run, "'psi' is not finite everywhere");
+    if (!isfinite(found[2 * components])) neap->fail(run, NLSE_PSI_NOT_FINITE);
     for (int c = 0; c < components; c++) {
       if (!isfinite(found[c]) && sample == 0) neap->fail(run, "'V' or 'trap' is not finite everywhere at t = %g", t);
       if (!isfinite(found[components + c]))
@@ -180,7 +180,8 @@ static neap_status advance(neap_run *run, void *self, nlse_problem *problem, con
   const double t = slice->t_from + fmin(label - 1 + r->group, (double)end) * slice->dt;
   return neap->fail(run,
                     "the solution blew up at t = %.6g: |ψ|² stopped being finite, or passed what a step of %.3g can "
-                    "bear. A smaller 'dt' helps, unless the equation itself collapses or grows without bound",
+                    "bear. A smaller 'dt' helps, unless the equation itself collapses or grows without bound, or the "
+                    "potential stops being finite",
                     t, slice->dt);
 }
 

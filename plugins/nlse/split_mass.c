@@ -35,6 +35,8 @@ void split_mass_count(neap_run *run, split_mass *mass, const nlse_problem *probl
   mass->steps_left = mass->interval;
   if (!mass->scale) make_kernels(run, mass, problem);
   for (int c = 0; c < problem->components; c++) {
+    /* So weak a component's squares underflow, and cannot weigh it. */
+    if (mass->first[c] / problem->cell < nlse_least_density(run)) continue;
     neap->kernel_field(mass->weigh, "psi", problem->psi[c]);
     neap->launch(mass->weigh);
     neap->kernel_field(mass->scale, "psi", problem->psi[c]);

@@ -297,3 +297,29 @@ test.case("what a split method cannot do is refused", function()
   )
   test.fails(function() nlse.evolve { grid = line, psi = 1, t_end = 1, dt = 0.1, V = -1000 * i } end, "blew up")
 end)
+
+test.case("a wave too weak to square is refused, and one beside a strong component stays right", function()
+  local ring = neap.grid { { "x", 0, 2 * pi, 32 } }
+  local function wave(t)
+    return neap.field(ring, function(x) return 1 + exp(i * (x - t)) / 2 end)
+  end
+  for _, method in ipairs { "split2", "implicit", "rk4" } do
+    local function evolve(scale, precision)
+      return nlse.evolve { psi = wave(0) * scale, method = method, precision = precision, t_end = 0.01, dt = 0.01 }
+    end
+    for _, case in ipairs { { 1e-22, "single" }, { 1e-30, "single" }, { 1e-140, "double" }, { 1e-170, "double" } } do
+      test.fails(function() evolve(table.unpack(case)) end, "too small for this precision")
+    end
+    test.fails(function() evolve(1e20, "single") end, "too large for this precision")
+    test.equal(evolve(0, "single").mass, 0)
+    test.near(evolve(1e-14, "single").psi * 1e14, wave(0.01), 1e-4)
+  end
+  test.fails(function()
+    nlse.ground_state { grid = line, trap = function(x) return x ^ 2 end, mass = 1e-38, precision = "single" }
+  end, "too small for this precision")
+  local function packet(t)
+    return neap.field(line, function(x) return exp(-x ^ 2 / (1 + 4 * i * t)) / sqrt(1 + 4 * i * t) end)
+  end
+  local run = nlse.evolve { psi = { packet(0), packet(0) * 1e-22 }, precision = "single", t_end = 1, dt = 0.002 }
+  test.near(run.psi[2] * 1e22, packet(1), 2e-4)
+end)
