@@ -11,8 +11,10 @@ typedef real reals __attribute__((vector_size(VECTOR * sizeof(real)), aligned(si
 
 NEAP_FN void add_row(real *sums, real tap, const real *row, int width) {
 #if !NEAP_GPU
-  FOR_UNROLLED (j, 2 * width / VECTOR) ((reals *)sums)[j] += tap * ((const reals *)row)[j];
-  if (width == WIDE) return;
+  if (width == WIDE) {
+    FOR_UNROLLED (j, 2 * WIDE / VECTOR) ((reals *)sums)[j] += tap * ((const reals *)row)[j];
+    return;
+  }
 #endif
   FOR_UNROLLED (j, 2 * width) sums[j] += tap * row[j];
 }
@@ -32,18 +34,16 @@ NEAP_FN real filtered(const args *a, const cplx *u, int64 at, int width, int ski
   return total;
 }
 
+#if !NEAP_GPU
 /* The same for one line in a row, far from its ends. */
 NEAP_FN real filtered_in_row(const args *a, const cplx *u, int64 at) {
-#if NEAP_GPU
-  return filtered(a, u, at, 1, 0);
-#else
   const reals *taps = (const reals *)a->taps, *values = (const reals *)&u[at - TAPS];
   reals sums[4] = {0};
   FOR_UNROLLED (k, 4 * TAPS / VECTOR) sums[k % 4] += taps[k] * values[k];
   const reals sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
   return cx_norm(cx_add_scaled(cx(sum[0] + sum[2], sum[1] + sum[3]), a->taps[4 * TAPS], u[at + TAPS]));
-#endif
 }
+#endif
 
 /* Walls that hold values have no images, and are kept clear of. */
 NEAP_FN void high_pass(const args *a, point p, double *part) {
@@ -51,12 +51,13 @@ NEAP_FN void high_pass(const args *a, point p, double *part) {
   const int64 first = stride == 1 ? 0 : p.at[2] * a->width, beyond = first + WIDE - stride;
   const cplx *u = a->psi + (p.at[0] * a->count * stride + first);
   const bool is_inside = at >= TAPS && at + TAPS < a->count;
-  if (a->on_walls && !is_inside)
-    part[0] = 0;
-  else if (!NEAP_GPU && a->width == WIDE)
+  if (a->on_walls && !is_inside) part[0] = 0;
+#if !NEAP_GPU
+  else if (a->width == WIDE)
     part[0] = filtered(a, u - (beyond > 0 ? beyond : 0), at, WIDE, beyond > 0 ? (int)beyond : 0);
-  else if (!NEAP_GPU && stride == 1 && is_inside)
+  else if (stride == 1 && is_inside)
     part[0] = filtered_in_row(a, u, at);
+#endif
   else
     part[0] = filtered(a, u, at, 1, 0);
 }
