@@ -55,7 +55,7 @@ static neap_field *reduce_axis(neap_run *run, const neap_field *field, int axis,
   const neap_grid *grid = neap_grid_without(run, field->grid, axis);
   int64_t count = field->grid->axes[axis].count, stride = neap_grid_stride(field->grid, axis);
   for (;;) {
-    int64_t parts = (count + TERMS_A_PASS - 1) / TERMS_A_PASS;
+    int64_t parts = neap_divide_up(count, TERMS_A_PASS);
     neap_axis axes[] = {{.name = "before", .points = NEAP_INDEX, .count = neap_grid_size(grid) / stride},
                         {.name = "part", .points = NEAP_INDEX, .count = parts},
                         {.name = "after", .points = NEAP_INDEX, .count = stride}};

@@ -24,8 +24,6 @@ enum {
 
 static bool on_gpu(const neap_kernel *kernel) { return kernel->run->context->device->processors > 0; }
 
-static int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
-
 static void add_file(neap_text *text, const neap_source *source) {
   neap_text_add(text, "#line 1 \"%s\"\n%s\n", source->file, source->text);
 }
@@ -69,7 +67,7 @@ static neap_status load(neap_kernel *kernel) {
 
 /* CPU tasks or GPU blocks for so many points. */
 static int64_t groups(const neap_kernel *kernel, int64_t count) {
-  int64_t all = divide_up(count, kernel->chunk * kernel->threads);
+  int64_t all = neap_divide_up(count, kernel->chunk * kernel->threads);
   return on_gpu(kernel) && kernel->total_count && all > GPU_BLOCKS_FOR_TOTALS ? GPU_BLOCKS_FOR_TOTALS : all;
 }
 

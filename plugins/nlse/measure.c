@@ -21,7 +21,7 @@ static int count_totals(const nlse_problem *problem) {
 void nlse_meter_prepare(neap_run *run, nlse_meter *meter, const nlse_problem *problem) {
   const bool on_gpu = neap->gpu_processors(run);
   const int count = count_totals(problem);
-  meter->tasks = on_gpu ? 1 : (neap->grid_size(problem->grid) + CPU_POINTS_A_TASK - 1) / CPU_POINTS_A_TASK;
+  meter->tasks = on_gpu ? 1 : neap_divide_up(neap->grid_size(problem->grid), CPU_POINTS_A_TASK);
   meter->totals = neap->field_new(run, neap_index_grid(run, "total", meter->tasks * count), NEAP_DOUBLE);
   meter->found = neap->allocate(run, (size_t)(meter->tasks * count), sizeof *meter->found);
   neap_kernel *kernel = meter->kernel =
@@ -77,27 +77,17 @@ nlse_measures nlse_measure(neap_run *run, nlse_meter *meter, const nlse_problem 
   return measures;
 }
 
-static bool is_zero(neap_run *run, const neap_field *psi, int64_t size) {
-  enum { PIECE = 2048 };
-  union {
-    float singles[2 * PIECE];
-    double doubles[2 * PIECE];
-  } piece;
-  const bool single = neap->real_type(run) == NEAP_FLOAT;
-  for (int64_t first = 0; first < size; first += PIECE) {
-    const int64_t count = size - first < PIECE ? size - first : PIECE;
-    if (neap->field_read(run, psi, first, count, &piece)) return false;
-    for (int64_t k = 0; k < 2 * count; k++)
-      if (single ? piece.singles[k] != 0 : piece.doubles[k] != 0) return false;
-  }
-  return true;
+static bool is_zero(neap_run *run, const neap_field *psi) {
+  double least = 0, greatest = 0;
+  neap->field_range(run, psi, &least, &greatest);
+  return greatest == 0;
 }
 
 neap_status nlse_check_scale(neap_run *run, const nlse_problem *problem, const nlse_measures *measures) {
   for (int c = 0; c < problem->components; c++)
     if (measures->peak[c] >= nlse_least_density(run)) return neap->status(run);
   for (int c = 0; c < problem->components; c++)
-    if (!is_zero(run, problem->psi[c], neap->grid_size(problem->grid)))
+    if (!is_zero(run, problem->psi[c]))
       return neap->fail(run, "|psi|² is below %g everywhere, too small for this precision: choose other units",
                         nlse_least_density(run));
   return neap->status(run);

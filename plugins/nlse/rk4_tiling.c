@@ -9,8 +9,6 @@ NEAP_EMBED(march_source, "kernels/rk4_march.c");
 
 enum { WARP = 32, SCHEDULERS = 4 /* in a multiprocessor, each of which runs its own warps */ };
 
-static int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
-
 static int64_t count_of(const nlse_problem *problem, int axis) { return neap->grid_axis(problem->grid, axis)->count; }
 
 /* Periodic and mirrored grids go on past their ends. The others have points with rules of their own. */
@@ -51,11 +49,11 @@ static int tile_cpu(const neap_run *run, const nlse_problem *problem, int most_s
   if (most < tiling->width[rank - 1]) tiling->width[rank - 1] = most / 8 * 8;
   /* A grid that would be one tile is still worth two threads. */
   if (rank > 1 && count_of(problem, 0) >= 48 && count_of(problem, 0) <= tiling->width[0])
-    tiling->width[0] = divide_up(count_of(problem, 0), 2);
+    tiling->width[0] = neap_divide_up(count_of(problem, 0), 2);
   tiling->source = &cpu_source;
   tiling->blocks = 1;
   for (int k = 0; k < rank; k++)
-    tiling->blocks *= (unsigned)(tiling->tiles[k] = divide_up(count_of(problem, k), tiling->width[k]));
+    tiling->blocks *= (unsigned)(tiling->tiles[k] = neap_divide_up(count_of(problem, k), tiling->width[k]));
   return steps;
 }
 
@@ -72,8 +70,8 @@ static bool clears_far_wall(const nlse_problem *problem, int axis, int halo) {
 }
 
 static int64_t tiles_along(const nlse_problem *problem, int axis, int64_t width, int halo) {
-  if (!has_wall_rules(problem)) return divide_up(count_of(problem, axis), width - 2 * halo);
-  const int64_t tiles = divide_up(count_of(problem, axis) - 2 * halo, width - 2 * halo);
+  if (!has_wall_rules(problem)) return neap_divide_up(count_of(problem, axis), width - 2 * halo);
+  const int64_t tiles = neap_divide_up(count_of(problem, axis) - 2 * halo, width - 2 * halo);
   return tiles < 2 ? 2 : tiles;
 }
 
@@ -96,7 +94,7 @@ static int tile_line(neap_run *run, const nlse_problem *problem, int most_steps,
       const int halo = 4 * reach * steps;
       if (WARP * points < 2 * halo + WARP / 2 || !clears_far_wall(problem, 0, halo)) break;
       const int64_t tiles = tiles_along(problem, 0, WARP * points, halo);
-      const double cycles = (double)divide_up(tiles, schedulers) * (points * point_cycles + 16 * reach) +
+      const double cycles = (double)neap_divide_up(tiles, schedulers) * (points * point_cycles + 16 * reach) +
                             SHUFFLE_CYCLES + fixed_cycles / steps;
       if (cycles >= best) continue;
       best = cycles;
@@ -107,7 +105,7 @@ static int tile_line(neap_run *run, const nlse_problem *problem, int most_steps,
                              .points = {1, points},
                              .threads = {1, WARP},
                              .least_blocks = 2,
-                             .blocks = (unsigned)divide_up(tiles, SCHEDULERS),
+                             .blocks = (unsigned)neap_divide_up(tiles, SCHEDULERS),
                              .block_threads = SCHEDULERS * WARP,
                              .shared = (size_t)(SCHEDULERS * WARP * points * size)};
     }
@@ -119,7 +117,8 @@ static void cut_marches(const nlse_problem *problem, rk4_tiling *tiling, int64_t
   const int64_t count = count_of(problem, 0), least = has_wall_rules(problem) ? 2 : 1;
   int64_t best = INT64_MAX;
   for (int64_t cuts = least; cuts <= 4 * slots; cuts++) {
-    const int64_t rows = divide_up(count, cuts), time = divide_up(cuts * across, slots) * (rows + 2 * halo + 2);
+    const int64_t rows = neap_divide_up(count, cuts),
+                  time = neap_divide_up(cuts * across, slots) * (rows + 2 * halo + 2);
     if (cuts > least && rows < 2 + (has_wall_rules(problem) ? halo : 0)) break;
     if (time >= best) continue;
     best = time;

@@ -60,7 +60,7 @@ static neap_status setup(neap_run *run, void *self, const neap_value *args) {
   if (neap->field_range(run, psi, &least, &peak)) return neap->status(run);
   if (!isfinite(peak)) return neap->fail(run, "psi is not finite everywhere");
 
-  int64_t tasks = (s->axes[0]->count + STRIP - 1) / STRIP * s->axes[1]->count;
+  int64_t tasks = neap_divide_up(s->axes[0]->count, STRIP) * s->axes[1]->count;
   const neap_grid *task_grid = neap_index_grid(run, "task", tasks);
   neap_field *tally = neap->field_new(run, task_grid, NEAP_INT32);
   int32_t *places = neap->allocate(run, (size_t)tasks, sizeof *places);

@@ -24,11 +24,11 @@ static const double filter_width = 0.3;
 
 static neap_kernel *new_filter(neap_run *run, const nlse_watch *watch, const nlse_problem *problem, int k) {
   const int64_t count = neap->grid_axis(problem->grid, k)->count, stride = nlse_stride(problem, k);
-  const int64_t samples = (count + THINNING - 1) / THINNING;
+  const int64_t samples = neap_divide_up(count, THINNING);
   const int64_t width = stride >= WIDE && !neap->gpu_processors(run) ? WIDE : 1;
   const neap_axis axes[] = {{"before", NEAP_INDEX, neap->grid_size(problem->grid) / count / stride},
                             {"middle", NEAP_INDEX, stride == 1 ? 1 : samples},
-                            {"last", NEAP_INDEX, stride == 1 ? samples : (stride + width - 1) / width}};
+                            {"last", NEAP_INDEX, stride == 1 ? samples : neap_divide_up(stride, width)}};
   double taps[4 * TAPS + 2];
   for (int j = 0; j < 4 * TAPS + 2; j++) {
     const int m = j / 2 - TAPS;

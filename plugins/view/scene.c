@@ -66,9 +66,9 @@ static plane middle_plane(neap_run *run, scene *made, const neap_field *field) {
   neap_axis axes[2] = {{.name = "row", .points = NEAP_INDEX}, {.name = "column", .points = NEAP_INDEX}};
   int64_t stride = 1;
   for (int k = neap->grid_rank(grid) - 1; k >= 0; k--) {
-    int64_t count = neap->grid_axis(grid, k)->count, every = (count + LONGEST_SIDE - 1) / LONGEST_SIDE;
+    int64_t count = neap->grid_axis(grid, k)->count, every = neap_divide_up(count, LONGEST_SIDE);
     if (k < 2)
-      p.strides[k] = every * stride, axes[1 - k].count = (count + every - 1) / every;
+      p.strides[k] = every * stride, axes[1 - k].count = neap_divide_up(count, every);
     else
       p.first += count / 2 * stride;
     stride *= count;

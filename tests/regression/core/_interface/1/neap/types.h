@@ -119,4 +119,7 @@ typedef enum neap_nest {
 /* A function in C that scripts or the core can call. `arguments` is a list; it appends its results to `results`. */
 typedef neap_status neap_function(neap_run *run, void *data, const neap_value *arguments, neap_value *results);
 
+/* How many pieces of `size` it takes to hold `count`. */
+static inline int64_t neap_divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
+
 #endif
