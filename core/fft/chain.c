@@ -2,6 +2,7 @@
  * kernels from it; they take its arguments anew at every launch. */
 #include "fft/chain.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,6 +66,13 @@ void neap_fft_need_work(fft_chain *chain) {
 void *neap_fft_room(neap_run *run, const neap_block **block, double bytes) {
   if (bytes > (*block ? (double)(*block)->size : 0)) *block = neap_pool_scratch(run, bytes);
   return *block ? (*block)->data : NULL;
+}
+
+/* A route's lines can be twice as large as real fields: over Bluestein's span, or with one spare for each. */
+double neap_fft_most_scratch(const fft_chain *chain) {
+  const neap_fft *fft = chain->fft;
+  if (fft->is_complex) return INFINITY;
+  return 1.25 * (double)(fft->grid->size * chain->fields * neap_fft_complex_size(fft)) / 2;
 }
 
 /* What every kernel of a chain has, whether or not it has the caller's source. */

@@ -70,6 +70,8 @@ fft_action *neap_fft_add_kernel(fft_chain *chain, fft_pass pass, const neap_sour
 void neap_fft_need_work(fft_chain *chain);
 /* One of the plan's shared blocks, which is first replaced if it is too small. The old one stays for its users. */
 void *neap_fft_room(neap_run *run, const neap_block **block, double bytes);
+/* The bytes of scratch memory that a route should keep to, unless one line takes more. */
+double neap_fft_most_scratch(const fft_chain *chain);
 /* Compiles a kernel for this shape alone, which makes its indexing cheap. */
 void neap_fft_fold_shape(const neap_fft *fft, neap_kernel *kernel);
 /* In bytes. */
@@ -77,7 +79,9 @@ int64_t neap_fft_complex_size(const neap_fft *fft);
 /* The lines along an axis. */
 int64_t neap_fft_line_count(const neap_fft *fft, int axis);
 
-/* On the GPU, two real lines make one complex line. These say whether that is so, and count the complex lines. */
+/* Whether the values along an axis are real before its transform. */
+bool neap_fft_has_real_lines(const neap_fft *fft, int axis);
+/* On the GPU, two of those mostly make one complex line. These say whether that is so, and count the complex lines. */
 bool neap_fft_is_paired(const neap_fft *fft, int axis);
 int64_t neap_fft_complex_lines(const neap_fft *fft, int axis);
 /* Gives a GPU kernel kernels/pairs.h and the table that it needs. */

@@ -5,10 +5,10 @@
 
 #include "fft/chain.h"
 
-/* The device's table of the modes of conj(c) over a span of `rows` times `columns`, divided by the span. Row i holds
- * the modes i + j rows. They are even, so the rows past the middle are left out. */
-const void *neap_fft_chirp_modes(const neap_fft *fft, int64_t points, int64_t rows, int64_t columns);
 /* Gives a kernel the tables that kernels/thread.h needs for a length, if it has a longer span. */
 void neap_fft_add_chirp(const neap_fft *fft, fft_length length, neap_kernel *kernel);
+/* Gives a kernel kernels/cut_chirp.h, for the lines along an axis: the chirp itself, or in an inner kernel its modes.
+ */
+void neap_fft_add_cut_chirp(const neap_fft *fft, int axis, bool is_inner, neap_kernel *kernel);
 
 #endif

@@ -9,10 +9,11 @@
 
 enum {
   LONGEST = 4096,
-  MOST_HELD = 8192,     /* points in a block's registers, counting those of the threads that wait */
-  USUAL_POINTS = 16,    /* in a thread */
-  STRANDS_A_BLOCK = 2,  /* at least: a strand of a cut line, and its mirror */
-  SHARED_RESERVE = 4096 /* bytes, for totals */
+  MOST_HELD = 8192,      /* points in a block's registers, counting those of the threads that wait */
+  USUAL_POINTS = 16,     /* in a thread */
+  STRANDS_A_BLOCK = 2,   /* at least: a strand of a cut line, and its mirror */
+  SHARED_RESERVE = 4096, /* bytes, for totals */
+  SELDOM_THREE = 1 << 20 /* up to this span, two factors are always the faster */
 };
 
 /* `cost` is in rounds of butterflies for each point, and infinite if no block can take the length. */
@@ -49,13 +50,10 @@ static int64_t next_smooth(int64_t least) {
 }
 
 /* The chirp is even, so the two ends of Bluestein's convolution may meet. */
-static int64_t least_span(int64_t points) { return 2 * points - 2; }
-
 static choice in_one_block(const neap_run *run, int64_t points, int lines) {
   choice best = by_butterflies(run, points, lines);
   if (best.cost < INFINITY) return best;
-  for (int64_t span = next_smooth(least_span(points)); span <= LONGEST && span < 4 * points;
-       span = next_smooth(span + 1)) {
+  for (int64_t span = next_smooth(2 * points - 2); span <= LONGEST && span < 4 * points; span = next_smooth(span + 1)) {
     double cost = 2 * by_butterflies(run, span, lines).cost * (double)span / (double)points;
     if (cost < best.cost) best = (choice){{points, span}, cost};
   }
@@ -67,26 +65,63 @@ typedef struct best_cut {
   double cost;
 } best_cut;
 
-/* Besides the rounds there are the passes over memory. Long strands make them dearer, as few lie side by side. */
-static void consider(best_cut *best, choice outer, choice inner) {
+static const choice no_middle = {{1, 1}, 0};
+
+/* Besides the rounds there are the passes over memory. Long strands make them dearer, as few lie side by side.
+ * A third factor adds a pass to each transform. */
+static void consider(best_cut *best, choice outer, choice middle, choice inner) {
+  const fft_method method = {FFT_CUT, outer.length, middle.length, inner.length};
   double passes = 4 + (double)(outer.length.span + inner.length.span) / 512;
-  double cost = (double)(outer.length.points * inner.length.points) * (outer.cost + inner.cost + passes);
-  if (cost < best->cost) *best = (best_cut){{FFT_CUT, outer.length, inner.length}, cost};
+  if (middle.length.points > 1) passes += 7 + (double)middle.length.span / 256;
+  double cost = (double)neap_fft_span(&method) * (outer.cost + middle.cost + inner.cost + passes);
+  if (cost < best->cost) *best = (best_cut){method, cost};
 }
 
-fft_method neap_fft_choose_method(const neap_run *run, int64_t count) {
+static bool may_take_three(const best_cut *best, int64_t span) { return best->cost == INFINITY || span > SELDOM_THREE; }
+
+/* Into factors of the length itself, in rising order. */
+static void cut_into_factors(const neap_run *run, best_cut *best, int64_t count) {
+  for (int64_t outer = 2; outer <= LONGEST && outer * outer <= count; outer++)
+    if (count % outer == 0)
+      consider(best, in_one_block(run, outer, STRANDS_A_BLOCK), no_middle,
+               in_one_block(run, count / outer, STRANDS_A_BLOCK));
+  if (!may_take_three(best, count)) return;
+  for (int64_t outer = 2; outer <= LONGEST; outer++) {
+    const int64_t rest = count / outer;
+    for (int64_t middle = outer; count % outer == 0 && middle <= LONGEST && middle * middle <= rest; middle++)
+      if (rest % middle == 0 && rest / middle <= LONGEST)
+        consider(best, in_one_block(run, outer, STRANDS_A_BLOCK), in_one_block(run, middle, STRANDS_A_BLOCK),
+                 in_one_block(run, rest / middle, STRANDS_A_BLOCK));
+  }
+}
+
+static void consider_span(const neap_run *run, best_cut *best, int64_t least, int64_t outer, choice middle) {
+  const int64_t inner = next_smooth(neap_divide_up(least, outer * middle.length.points));
+  consider(best, by_butterflies(run, outer, STRANDS_A_BLOCK), middle, by_butterflies(run, inner, STRANDS_A_BLOCK));
+}
+
+/* Three factors are only tried where they are about equal. */
+static void cut_span(const neap_run *run, best_cut *best, int64_t least) {
+  for (int64_t outer = 2; outer <= LONGEST; outer = next_smooth(outer + 1))
+    consider_span(run, best, least, outer, no_middle);
+  if (!may_take_three(best, least)) return;
+  const int64_t side = (int64_t)cbrt((double)least);
+  for (int64_t outer = next_smooth(side / 2); outer <= 2 * side; outer = next_smooth(outer + 1))
+    for (int64_t middle = next_smooth(side / 2); middle <= 2 * side; middle = next_smooth(middle + 1))
+      consider_span(run, best, least, outer, by_butterflies(run, middle, STRANDS_A_BLOCK));
+}
+
+int64_t neap_fft_chirp_margin(int64_t count) { return (int64_t)ceil(4.75 * sqrt((double)count)); }
+
+fft_method neap_fft_choose_method(const neap_run *run, int64_t count, bool unpairs) {
   const char *route = getenv("NEAP_FFT");
   best_cut best = {{FFT_LIBRARY}, INFINITY};
   if (route && !strcmp(route, "library")) return best.method;
   choice whole = in_one_block(run, count, 1);
-  if (whole.cost < INFINITY) return (fft_method){FFT_WHOLE, {1, 1}, whole.length};
-  for (int64_t outer = 2; outer <= LONGEST && outer * outer <= count; outer++)
-    if (count % outer == 0)
-      consider(&best, in_one_block(run, outer, STRANDS_A_BLOCK), in_one_block(run, count / outer, STRANDS_A_BLOCK));
+  if (whole.cost < INFINITY) return (fft_method){FFT_WHOLE, {1, 1}, {1, 1}, whole.length};
+  cut_into_factors(run, &best, count);
   if (best.cost < INFINITY) return best.method;
-  for (int64_t outer = 2; outer <= LONGEST; outer = next_smooth(outer + 1)) {
-    int64_t inner = next_smooth((least_span(count) + outer - 1) / outer);
-    consider(&best, by_butterflies(run, outer, STRANDS_A_BLOCK), by_butterflies(run, inner, STRANDS_A_BLOCK));
-  }
+  cut_span(run, &best, count + (unpairs ? count / 2 + 1 : count) + 2 * neap_fft_chirp_margin(count));
+  best.method.is_unpaired = unpairs && best.cost < INFINITY;
   return best.method;
 }

@@ -92,7 +92,7 @@ static void sweep_columns(void *data, int64_t task) {
 static void execute(const void *line, int sign, void *from, void *to) {
   for (int index = 0; index < 2; index++) {
     sweep s = {line, index, sign, index ? to : from, to};
-    neap_parallel((s.line->sides[!index] * element_size(s.line) + WIDTH - 1) / WIDTH, sweep_columns, &s);
+    neap_parallel(neap_divide_up(s.line->sides[!index] * element_size(s.line), WIDTH), sweep_columns, &s);
   }
 }
 

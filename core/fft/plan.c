@@ -20,8 +20,11 @@ const neap_fft *neap_fft_plan(neap_run *run, const neap_grid *grid, neap_basis b
     neap_axis half = {.name = last->name, .points = NEAP_INDEX, .count = last->count / 2 + 1};
     fft->mode_grid = neap_grid_new(run, neap_grid_without(run, grid, rank - 1), 1, &half);
   }
-  for (int axis = 0; axis < rank && run->context->device->processors; axis++)
-    fft->methods[axis] = neap_fft_choose_method(run, grid->axes[axis].count);
+  for (int axis = 0; axis < rank && run->context->device->processors; axis++) {
+    /* The span of a pair would take twice the memory of two real lines, or four times that of one. */
+    bool unpairs = neap_fft_has_real_lines(fft, axis) && neap_fft_line_count(fft, axis) <= 2;
+    fft->methods[axis] = neap_fft_choose_method(run, grid->axes[axis].count, unpairs);
+  }
   return run->status ? NULL : fft;
 }
 

@@ -2,6 +2,7 @@
 #include "fft/chain.h"
 #include "fft/line.h"
 
+#include <math.h>
 #include <omp.h>
 
 NEAP_EMBED(cpu_source, "fft/kernels/cpu.c");
@@ -12,7 +13,8 @@ enum {
   COLUMN_BYTES = 288 << 10, /* its columns: about half of the second */
   COLUMN_WIDTH = 256,       /* bytes of neighbouring columns, if they fit; */
   DEEP_COLUMN_WIDTH = 1024, /* and with more than two axes, where columns are short and strides long */
-  FEW_TASKS = 32
+  FEW_TASKS = 32,
+  SMALL_SCRATCH = 256 << 10 /* no thread is left idle to save so little */
 };
 
 /* A task's lines are neighbours in a run of `across`. A run is cut as if it were `span` long, into equal `batches`. */
@@ -34,7 +36,7 @@ static batching cut_lines(const neap_fft *fft, int axis, int64_t bytes) {
       return (batching){across, across, (across / batch + 6) / 8 * 8};
   }
   if (batch > across) batch = across;
-  int64_t batches = (across + batch - 1) / batch;
+  int64_t batches = neap_divide_up(across, batch);
   return (batching){across, batches * batch, batches};
 }
 
@@ -62,20 +64,42 @@ static void add_transform(const neap_fft *fft, int axis, neap_kernel *kernel) {
                      sizeof line.execute, (const void *)&line.execute);
 }
 
+/* A task takes `batch` lines, `pitch` bytes apart, and one more. Scratch memory has `rooms` for that. */
+typedef struct layout {
+  batching cut;
+  int64_t pitch, batch, tasks, rooms;
+  double bytes;
+} layout;
+
+static layout lay_out(const fft_chain *chain, int axis) {
+  const neap_fft *fft = chain->fft;
+  int64_t element = (int64_t)neap_type_size(fft->mode_type);
+  int64_t spare = neap_type_is_complex(fft->mode_type) ? 0 : 2; /* see neap_fft_walled_line */
+  layout l = {.pitch = neap_fft_line_pitch((fft->mode_grid->axes[axis].count + spare) * element)};
+  l.cut = cut_lines(fft, axis, l.pitch * chain->fields);
+  l.batch = neap_divide_up(l.cut.span, l.cut.batches);
+  l.tasks = neap_fft_line_count(fft, axis) / l.cut.across * l.cut.batches;
+  double room = (double)((l.batch * chain->fields + 1) * l.pitch);
+  double most = fmax(1, fmin(omp_get_max_threads(), fmax(neap_fft_most_scratch(chain), SMALL_SCRATCH) / room));
+  l.rooms = (int64_t)fmin((double)l.tasks, most);
+  l.bytes = room * (double)l.rooms;
+  return l;
+}
+
+/* One block serves every axis. */
+static void *take_scratch(const fft_chain *chain) {
+  double bytes = 0;
+  for (int axis = 0; axis < chain->fft->grid->rank; axis++) bytes = fmax(bytes, lay_out(chain, axis).bytes);
+  return neap_fft_room(chain->fft->run, &chain->fft->shared->scratch, bytes);
+}
+
 void neap_fft_route_cpu(fft_chain *chain, fft_pass pass) {
   const neap_fft *fft = chain->fft;
-  int64_t element = (int64_t)neap_type_size(fft->mode_type), lines = neap_fft_line_count(fft, pass.axis);
-  int64_t spare = neap_type_is_complex(fft->mode_type) ? 0 : 2; /* see neap_fft_walled_line */
-  int64_t pitch = neap_fft_line_pitch((fft->mode_grid->axes[pass.axis].count + spare) * element);
-  batching cut = cut_lines(fft, pass.axis, pitch * chain->fields);
-  int64_t batch = (cut.span + cut.batches - 1) / cut.batches;
-  int64_t tasks = lines / cut.across * cut.batches, threads = omp_get_max_threads();
-  int64_t room = (batch * chain->fields + 1) * pitch;
-  void *scratch =
-      neap_fft_room(fft->run, &fft->shared->scratch, (double)room * (double)(tasks < threads ? tasks : threads));
+  const layout l = lay_out(chain, pass.axis);
+  void *scratch = take_scratch(chain);
   bool to_work = ends_in_work(fft, pass), from_work = to_work && starts_in_work(pass);
   pass.count -= to_work;
-  fft_action *action = neap_fft_add_kernel(chain, pass, &cpu_source, tasks);
+  fft_action *action = neap_fft_add_kernel(chain, pass, &cpu_source, l.tasks);
   if (!action) return;
   chain->loops = chain->can_loop;
   neap_kernel *kernel = action->kernel;
@@ -86,12 +110,16 @@ void neap_fft_route_cpu(fft_chain *chain, fft_pass pass) {
   neap_kernel_define(kernel, "FFT_TO_WORK", "%d", to_work);
   neap_kernel_pointer(kernel, "char *", "fft_scratch", scratch);
   add_transform(fft, pass.axis, kernel);
-  int (*thread)(void) = tasks < threads ? NULL : omp_get_thread_num; /* with few tasks, each has its own room */
+  /* With too few rooms for the threads, each room takes its share of the tasks in turn. */
+  const bool by_thread = l.rooms == omp_get_max_threads();
+  int (*thread)(void) = by_thread ? omp_get_thread_num : NULL;
+  action->groups = by_thread ? l.tasks : l.rooms;
   neap_kernel_member(kernel, "__typeof__(int (*)(void))", "fft_thread", 0, sizeof thread, (const void *)&thread);
-  neap_kernel_integer(kernel, "fft_pitch", pitch);
-  neap_kernel_integer(kernel, "fft_batch", batch);
-  neap_kernel_integer(kernel, "fft_across", cut.across);
-  neap_kernel_integer(kernel, "fft_span", cut.span);
-  neap_kernel_integer(kernel, "fft_batches", cut.batches);
-  neap_kernel_integer(kernel, "fft_tasks", tasks);
+  neap_kernel_integer(kernel, "fft_groups", action->groups);
+  neap_kernel_integer(kernel, "fft_pitch", l.pitch);
+  neap_kernel_integer(kernel, "fft_batch", l.batch);
+  neap_kernel_integer(kernel, "fft_across", l.cut.across);
+  neap_kernel_integer(kernel, "fft_span", l.cut.span);
+  neap_kernel_integer(kernel, "fft_batches", l.cut.batches);
+  neap_kernel_integer(kernel, "fft_tasks", l.tasks);
 }

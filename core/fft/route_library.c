@@ -12,7 +12,7 @@ NEAP_EMBED(gathered_source, "fft/kernels/gathered.c");
 enum { THREADS = 256, MOST_AXES_A_CALL = 3 };
 
 static fft_action *add_kernel(fft_chain *chain, fft_pass part, const neap_source *source, int64_t threads) {
-  fft_action *action = neap_fft_add_kernel(chain, part, source, (threads + THREADS - 1) / THREADS);
+  fft_action *action = neap_fft_add_kernel(chain, part, source, neap_divide_up(threads, THREADS));
   if (!action) return NULL;
   action->threads = THREADS;
   action->kernel->launch.starts_late = true; /* after one of cuFFT's, an early start takes longer */

@@ -15,7 +15,7 @@ enum {
 
 static int64_t processors(const neap_fft *fft) { return fft->run->context->device->processors; }
 
-static int64_t whole_warps(int64_t threads) { return (threads + WARP - 1) / WARP * WARP; }
+static int64_t whole_warps(int64_t threads) { return neap_divide_up(threads, WARP) * WARP; }
 
 static int64_t thread_bytes(const fft_chain *chain, int64_t points) {
   return points * chain->fields * neap_fft_complex_size(chain->fft);
@@ -82,13 +82,13 @@ fft_tile neap_fft_choose_tile(const fft_chain *chain, fft_lines all) {
   (all.length.span < WARP || all.length.span & (all.length.span - 1) ? take_rounds : take_power_of_two)(chain, &t);
   while (should_widen(chain, &t)) t.lines *= 2;
   if (!all.abreast) t.lines = whole_warps(t.threads * t.lines) / t.threads;
-  t.blocks = (all.count + t.lines - 1) / t.lines;
+  t.blocks = neap_divide_up(all.count, t.lines);
   return t;
 }
 
 /* How many blocks must fit on a multiprocessor at once, which bounds their registers; 0 leaves it to the compiler. */
 static int64_t resident_blocks(const fft_chain *chain, const fft_tile *t, int64_t threads) {
-  int64_t share = (t->blocks + processors(chain->fft) - 1) / processors(chain->fft);
+  int64_t share = neap_divide_up(t->blocks, processors(chain->fft));
   int64_t bytes = thread_bytes(chain, t->points), blocks = FULL_THREADS / threads;
   /* Large radices are best left their registers, but long lines of 18 or 20 points a thread gain by a second block. */
   if (t->rounds.count && t->points > 16 && bytes > THREAD_BYTES)

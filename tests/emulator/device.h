@@ -104,6 +104,9 @@ BINARY(pow) BINARY(atan2) BINARY(hypot) BINARY(fmod) BINARY(copysign) BINARY(fmi
   return __builtin_fmaf(x, y, z);
 }
 static inline double fma(double x, double y, double z) { return __builtin_fma(x, y, z); }
+static inline unsigned long long __umul64hi(unsigned long long x, unsigned long long y) {
+  return (unsigned long long)((unsigned __int128)x * y >> 64);
+}
 template <class T> static inline T rsqrt(T x) { return 1 / sqrt(x); }
 template <class T> static inline T min(T x, T y) { return y < x ? y : x; }
 template <class T> static inline T max(T x, T y) { return y > x ? y : x; }

@@ -114,21 +114,14 @@ static double fft_fold(char how, double *values, int64 count, int64 stride) {
 #define FFT_NO_CODE(...)
 #define FFT_COUNT_ONE(...) +1
 
-NEAP_FN void fft_pass(const args *a, int64 index) {
-  if (fft_is_called_off(a)) return;
+NEAP_FN void fft_take_task(const args *a, int64 index, int64 room) {
   double sums[FFT_SUMS * FFT_RUN];
 #ifdef NEAP_TOTALS
-  if (a->fft_folding) {
-    for (int j = 0; j < FFT_SUMS; j++) sums[j] = fft_fold(NEAP_HOW[j], a->neap_partials + j, a->fft_tasks, FFT_SUMS);
-    fft_write_totals(a, sums);
-    return;
-  }
   for (int i = 0; i < FFT_SUMS * FFT_RUN; i++) sums[i] = total_identity(NEAP_HOW[i / FFT_RUN]);
 #endif
   const int64 batches = a->fft_batches, offset = index % batches * a->fft_span / batches;
   const int64 end = (index % batches + 1) * a->fft_span / batches;
-  const int64 thread = a->fft_thread ? a->fft_thread() : index;
-  fft_task task = {.lines = a->fft_scratch + (thread * (a->fft_batch * FFT_FIELDS + 1) + 1) * a->fft_pitch,
+  fft_task task = {.lines = a->fft_scratch + (room * (a->fft_batch * FFT_FIELDS + 1) + 1) * a->fft_pitch,
                    .first = (NEAP_POSITION)(index / batches * a->fft_across + offset),
                    .count = (NEAP_POSITION)((end < a->fft_across ? end : a->fft_across) - offset)};
 #define FFT_SEGMENT FFT_NO_CODE
@@ -149,4 +142,18 @@ NEAP_FN void fft_pass(const args *a, int64 index) {
   for (int j = 0; j < FFT_SUMS; j++)
     a->neap_partials[index * FFT_SUMS + j] = fft_fold(NEAP_HOW[j], sums + j * FFT_RUN, FFT_RUN, 1);
 #endif
+}
+
+NEAP_FN void fft_pass(const args *a, int64 group) {
+  if (fft_is_called_off(a)) return;
+#ifdef NEAP_TOTALS
+  if (a->fft_folding) {
+    double totals[FFT_SUMS];
+    for (int j = 0; j < FFT_SUMS; j++) totals[j] = fft_fold(NEAP_HOW[j], a->neap_partials + j, a->fft_tasks, FFT_SUMS);
+    fft_write_totals(a, totals);
+    return;
+  }
+#endif
+  for (int64 index = group; index < a->fft_tasks; index += a->fft_groups)
+    fft_take_task(a, index, a->fft_thread ? a->fft_thread() : group);
 }

@@ -4,10 +4,13 @@
  * turned by i j / span, its rows transform into strands of the modes. So an outer kernel has the columns and the stages
  * in space, and an FFT_INNER one has the rows and the stages in modes.
  *
- * With FFT_CUT_CHIRP the matrix is the span of Bluestein's convolution (core/fft/chirp.h). Then all stages are in outer
- * kernels, between two factors of the chirp, and an inner kernel multiplies by the chirp's modes. */
+ * Where the rows are too long again, each of the FFT_OUTER_LENGTH is a matrix of its own. A kernel with no stages then
+ * takes their columns, in the direction FFT_MIDDLE, and the inner kernel takes their rows.
+ *
+ * With FFT_CUT_CHIRP the matrix is the span of Bluestein's convolution. Then all stages are in outer kernels, between
+ * two factors of the chirp, and an inner kernel multiplies by the chirp's modes. */
 
-enum { FFT_SPAN = FFT_STRANDS * FFT_LENGTH };
+#define FFT_SPAN ((FFT_INDEX)FFT_STRANDS * FFT_LENGTH)
 
 /* The strands of a line come in FFT_GROUPS groups of FFT_TOGETHER: alone, or each with the one that holds its mirrors.
  * Neighbours in a block are neighbours in the fields. */
@@ -26,16 +29,30 @@ NEAP_FN void fft_take_strand(const args *a, fft_thread *me, int *in_batch) {
   if (first == second && is_second) me->is_idle = true;
 }
 
-/* Between the thread and scratch memory, where rows lie one after another and columns side by side. */
+/* The thread's column, of the FFT_COLUMNS in its matrix. An inner kernel's row counts as a matrix of one column. */
+NEAP_FN unsigned fft_column(const fft_thread *me) {
+  return FFT_COLUMNS == FFT_STRANDS ? me->strand : me->strand % FFT_COLUMNS;
+}
+
+/* Which of the line's matrices that is. The outer transform gave the lowest digit of a mode, and the highest of its
+ * row. */
+NEAP_FN unsigned fft_matrix(const fft_thread *me) {
+  if (!FFT_INNER) return FFT_COLUMNS == FFT_STRANDS ? 0 : me->strand / FFT_COLUMNS;
+  if (FFT_STRANDS == FFT_OUTER_LENGTH) return me->strand;
+  return me->strand % FFT_OUTER_LENGTH * (FFT_STRANDS / FFT_OUTER_LENGTH) + me->strand / FFT_OUTER_LENGTH;
+}
+
+/* Between the thread and scratch memory, where the grid's rows lie one after another and its columns side by side. */
 NEAP_FN void fft_move(const args *a, fft_thread *me, int in_batch, bool reads) {
   if (me->is_idle) return;
-  const int step = FFT_ROWS ? 1 : FFT_BATCH, along = step * (FFT_INNER ? 1 : FFT_STRANDS);
+  const bool is_done = FFT_MIDDLE ? reads == (FFT_MIDDLE > 0) : !FFT_INNER;
+  const FFT_INDEX step = FFT_ROWS ? 1 : FFT_BATCH, along = step * FFT_COLUMNS;
   cplx *first = a->fft_scratch + in_batch * (FFT_ROWS ? FFT_SPAN : 1) +
-                me->strand * (step * (FFT_INNER ? FFT_LENGTH : 1)) + me->t * along;
+                (fft_matrix(me) * (along * FFT_LENGTH) + fft_column(me) * step) + me->t * along;
   FOR_UNROLLED (r, FFT_POINTS) {
-    if (!fft_holds(me->t, r, !FFT_INNER)) continue;
+    if (!fft_holds(me->t, r, is_done)) continue;
     FOR_UNROLLED (f, FFT_FIELDS) {
-      cplx *place = first + r * fft_apart(!FFT_INNER) * along + (int64)f * FFT_BATCH * FFT_SPAN;
+      cplx *place = first + r * fft_apart(is_done) * along + (int64)f * FFT_BATCH * FFT_SPAN;
       if (reads)
         me->v[r][f] = *place;
       else
@@ -51,62 +68,48 @@ NEAP_FN void fft_leave(const args *a, fft_thread *me) { fft_transform_in_block(a
 
 #else
 
-/* The turn of the thread's first point, times a tabulated one for each of the others. */
+/* The turn of the thread's first point, times a tabulated one for each of the others. Many columns have two short
+ * tables in place of a long one. */
 NEAP_FN void fft_twiddle_columns(const args *a, fft_thread *me, int sign) {
-  const cplx first = fft_half_turns(2 * (int)(me->strand * me->t), FFT_SPAN);
+  const unsigned column = fft_column(me);
+  const cplx first = fft_half_turns(2 * (FFT_INDEX)column * me->t, (int64)FFT_COLUMNS * FFT_LENGTH);
   FOR_UNROLLED (r, FFT_POINTS) {
     if (r * fft_apart(true) >= FFT_LENGTH) continue;
-    const cplx turn = r ? cx_mul(first, a->fft_cut_twiddles[r * FFT_STRANDS + me->strand]) : first;
+#if FFT_COARSE > 1
+    const cplx tabulated = cx_mul(a->fft_coarse_turns[r * FFT_COARSE + column / FFT_FINE],
+                                  a->fft_fine_turns[r * FFT_FINE + column % FFT_FINE]);
+#else
+    const cplx tabulated = a->fft_fine_turns[r * FFT_FINE + column];
+#endif
+    const cplx turn = r ? cx_mul(first, tabulated) : first;
     FOR_UNROLLED (f, FFT_FIELDS) me->v[r][f] = fft_times_phase(me->v[r][f], turn, sign);
-  }
-}
-
-/* It also clears the span beyond the line. */
-NEAP_FN void fft_times_cut_chirp(const args *a, fft_thread *me, int sign) {
-  const int n = (int)fft_count(a, FFT_AXIS);
-  FOR_UNROLLED (r, FFT_POINTS) {
-    const unsigned long long s = (unsigned)fft_position_of(a, me, r, false).s;
-    const cplx chirp = fft_half_turns((int)((s * s + n) % (2 * n)) - n, n);
-    FOR_UNROLLED (f, FFT_FIELDS)
-      me->v[r][f] = fft_has_position(a, me, r, false) ? fft_times_phase(me->v[r][f], chirp, sign) : cx(0, 0);
   }
 }
 
 NEAP_FN void fft_arrive(const args *a, fft_thread *me) {
   fft_twiddle_columns(a, me, 1);
   fft_transform_in_block(a, me, 1);
-  if (FFT_CUT_CHIRP) fft_times_cut_chirp(a, me, FFT_STARTS_IN_MODES ? -1 : 1);
 }
 
 NEAP_FN void fft_leave(const args *a, fft_thread *me) {
-  if (FFT_CUT_CHIRP) fft_times_cut_chirp(a, me, FFT_STARTS_IN_MODES ? 1 : -1);
   fft_transform_in_block(a, me, -1);
   fft_twiddle_columns(a, me, -1);
 }
 
 #endif
 
-#if FFT_INNER && FFT_CUT_CHIRP
-
-/* A row past the middle is an earlier one backwards. */
 NEAP_FN void fft_between_halves(const args *a, fft_thread *me) {
-  const bool backwards = 2 * me->strand > FFT_STRANDS;
-  const cplx *row = a->fft_cut_chirp_modes + (backwards ? FFT_STRANDS - me->strand : me->strand) * FFT_LENGTH;
-  FOR_UNROLLED (r, FFT_POINTS) {
-    if (!fft_holds(me->t, r, true)) continue;
-    const int j = (int)me->t + r * fft_apart(true);
-    const cplx mode = row[backwards ? FFT_LENGTH - 1 - j : j];
-    FOR_UNROLLED (f, FFT_FIELDS) me->v[r][f] = fft_times_phase(me->v[r][f], mode, (int)a->fft_sign);
-  }
-}
-
+#if FFT_CUT_CHIRP && FFT_INNER
+  fft_times_chirp_modes(a, me, (int)a->fft_sign);
+#elif FFT_CUT_CHIRP
+  const int sign = FFT_STARTS_IN_MODES ? -1 : 1; /* of the transform before */
+  if (FFT_READS) fft_times_cut_chirp(a, me, sign);
+  fft_between_transforms<0, FFT_STAGE_COUNT, FFT_STARTS_IN_MODES, false>(a, me, FFT_READS, FFT_WRITES);
+  if (FFT_WRITES) fft_times_cut_chirp(a, me, -sign);
 #else
-
-NEAP_FN void fft_between_halves(const args *a, fft_thread *me) {
   fft_between_transforms<0, FFT_STAGE_COUNT, FFT_STARTS_IN_MODES, FFT_INNER>(a, me, FFT_READS, FFT_WRITES);
-}
-
 #endif
+}
 
 NEAP_FN void fft_pass(const args *a) {
   if (fft_is_called_off(a)) return;
@@ -114,8 +117,10 @@ NEAP_FN void fft_pass(const args *a) {
   int in_batch;
   fft_start_thread(a, &me);
   fft_take_strand(a, &me, &in_batch);
-  if (FFT_READS) fft_move(a, &me, in_batch, true), fft_arrive(a, &me);
-  fft_between_halves(a, &me);
-  if (FFT_WRITES) fft_leave(a, &me), fft_move(a, &me, in_batch, false);
+  if (FFT_READS) fft_move(a, &me, in_batch, true);
+  if (FFT_READS && FFT_MIDDLE >= 0) fft_arrive(a, &me);
+  if (!FFT_MIDDLE) fft_between_halves(a, &me);
+  if (FFT_WRITES && FFT_MIDDLE <= 0) fft_leave(a, &me);
+  if (FFT_WRITES) fft_move(a, &me, in_batch, false);
   fft_finish(a, me.sums, (unsigned)a->fft_batch, FFT_BATCHES);
 }

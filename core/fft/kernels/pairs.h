@@ -6,10 +6,14 @@
  *
  *   cosine           mode s
  *   sine             mode n - 1 - s
- *   real periodic    A's mode s below n/2, and B's mode n - s above; at 0 and n/2, where modes are real, A's + i B's */
+ *   real periodic    A's mode s below n/2, and B's mode n - s above; at 0 and n/2, where modes are real, A's + i B's
+ *
+ * An FFT_UNPAIRED real line goes in alone. In modes it only has the positions up to n/2, as their mirrors would hold
+ * the conjugates. Position s then holds the periodic mode s; or as its two parts, what s and n - s hold in the table.
+ */
 
-#define FFT_PAIRED (!FFT_COMPLEX && (!FFT_PERIODIC || FFT_ROWS))
-#define FFT_MIRRORS (FFT_PAIRED || !FFT_PERIODIC)
+#define FFT_PAIRED (!FFT_COMPLEX && (!FFT_PERIODIC || FFT_ROWS) && !FFT_UNPAIRED)
+#define FFT_MIRRORS ((FFT_PAIRED || !FFT_PERIODIC) && !FFT_UNPAIRED)
 
 /* A position, with what the caller can often tell at compile time. */
 typedef struct fft_position {
@@ -23,9 +27,9 @@ NEAP_FN NEAP_POSITION fft_complex_lines(const args *a) { return (fft_line_count(
 NEAP_FN cplx fft_signed(cplx z, fft_position at) { return FFT_SINE && at.upper ? cx(-z.re, -z.im) : z; }
 
 /* exp(-i pi k / n), where a table would be as long as the field. */
-NEAP_FN cplx fft_half_turns(NEAP_POSITION k, int64 n) {
+NEAP_FN cplx fft_half_turns(double k, int64 n) {
   cplx z;
-  sincospi((real)((double)k * (-1 / (double)n)), &z.im, &z.re);
+  sincospi((real)(k * (-1 / (double)n)), &z.im, &z.re);
   return z;
 }
 
@@ -41,6 +45,11 @@ NEAP_FN cplx fft_twist(const args *a, fft_position at, cplx z, cplx mirror) {
   return at.upper ? cx(mirror.re + z.im, z.re - mirror.im) : cx_add(z, cx_times_i(mirror));
 }
 
+NEAP_FN cplx fft_untwist_alone(const args *a, fft_position at, cplx z) { return z; }
+
+/* Twice the value stands for the mirror's too, as only the real part of the inverse transform is kept. */
+NEAP_FN cplx fft_twist_alone(const args *a, fft_position at, cplx z) { return at.own_mirror ? z : cx_add(z, z); }
+
 #else
 
 /* exp(-i pi s / 2n) */
@@ -48,7 +57,7 @@ NEAP_FN cplx fft_shift(const args *a, fft_position at) {
 #ifdef FFT_HAS_SHIFTS
   return a->fft_shifts[at.s];
 #else
-  return fft_half_turns(at.s, 2 * (int64)fft_count(a, FFT_AXIS));
+  return fft_half_turns((double)at.s, 2 * (int64)fft_count(a, FFT_AXIS));
 #endif
 }
 
@@ -62,7 +71,24 @@ NEAP_FN cplx fft_twist(const args *a, fft_position at, cplx z, cplx mirror) {
   return cx_mul(cx_conj(fft_shift(a, at)), cx_sub(z, cx_times_i(mirror)));
 }
 
+NEAP_FN cplx fft_untwist_alone(const args *a, fft_position at, cplx z) { return cx_conj(cx_mul(fft_shift(a, at), z)); }
+
+NEAP_FN cplx fft_twist_alone(const args *a, fft_position at, cplx z) {
+  const cplx twisted = fft_twist(a, at, cx(z.re, 0), cx(at.own_mirror ? z.re : z.im, 0));
+  return at.own_mirror ? twisted : cx_add(twisted, twisted);
+}
+
 #endif
+
+/* Stages at two points, whose real values are the parts of z. */
+NEAP_FN void fft_call_on_parts(const args *a, int from, int to, point first, point second, bool has_second, cplx *z,
+                               double *sums) {
+  cplx re[FFT_FIELDS], im[FFT_FIELDS];
+  FOR_UNROLLED (f, FFT_FIELDS) re[f] = cx(z[f].re, 0), im[f] = cx(z[f].im, 0);
+  fft_call(a, from, to, first, re, true, sums, 1);
+  if (has_second) fft_call(a, from, to, second, im, true, sums, 1);
+  FOR_UNROLLED (f, FFT_FIELDS) z[f] = cx(re[f].re, has_second ? im[f].re : 0);
+}
 
 /* Stages at one position of a complex line. */
 NEAP_FN void fft_visit(const args *a, int from, int to, bool in_modes, NEAP_POSITION line, fft_position at, int64 turn,
@@ -72,7 +98,13 @@ NEAP_FN void fft_visit(const args *a, int from, int to, bool in_modes, NEAP_POSI
   if (!FFT_PERIODIC && !in_modes) index = at.upper ? 2 * (n - s) - 1 : 2 * s;
   if (FFT_SINE && in_modes) index = n - 1 - s;
   if (FFT_PAIRED && FFT_PERIODIC && in_modes && at.upper) index = n - s;
-  const point first = fft_moved(a, fft_line_start(a, FFT_PAIRED ? 2 * line : line, in_modes, turn), FFT_AXIS, index);
+  const point start = fft_line_start(a, FFT_PAIRED ? 2 * line : line, in_modes, turn);
+  const point first = fft_moved(a, start, FFT_AXIS, index);
+  if (FFT_UNPAIRED && (fft_is_real(in_modes) || at.own_mirror)) {
+    const point mirror = fft_moved(a, start, FFT_AXIS, FFT_SINE ? s - 1 : n - s);
+    fft_call_on_parts(a, from, to, first, mirror, in_modes && !at.own_mirror, z, sums);
+    return;
+  }
   if (!FFT_PAIRED) {
     fft_call(a, from, to, first, z, false, sums, 1);
     return;
@@ -80,11 +112,7 @@ NEAP_FN void fft_visit(const args *a, int from, int to, bool in_modes, NEAP_POSI
   const point second = fft_moved(a, fft_line_start(a, 2 * line + 1, in_modes, turn), FFT_AXIS, index);
   const bool has_second = fft_line_count(a) % 2 == 0 || 2 * line + 1 < fft_line_count(a);
   if (fft_is_real(in_modes) || at.own_mirror) {
-    cplx re[FFT_FIELDS], im[FFT_FIELDS];
-    FOR_UNROLLED (f, FFT_FIELDS) re[f] = cx(z[f].re, 0), im[f] = cx(z[f].im, 0);
-    fft_call(a, from, to, first, re, true, sums, 1);
-    if (has_second) fft_call(a, from, to, second, im, true, sums, 1);
-    FOR_UNROLLED (f, FFT_FIELDS) z[f] = cx(re[f].re, has_second ? im[f].re : 0);
+    fft_call_on_parts(a, from, to, first, second, has_second, z, sums);
   } else if (!at.upper || has_second) {
     fft_call(a, from, to, at.upper ? second : first, z, false, sums, 1);
   } else {

@@ -216,7 +216,7 @@ ROWS = [
     row("cuda", Case((65537,), 240)),
     row("cuda", Case((1 << 20,), 240)),
     row("cuda", Case((5000, 5000), 10)),
-    # These go through cuFFT.
+    # Lines that are cut twice.
     row("cuda", Case((10000019,), 4)),
     row("cuda", Case((1 << 25,), 4)),
 ]

@@ -6,6 +6,7 @@ local neap = require "neap"
 local chains = neap.load(neap.param("plugin", ""))
 local kind, basis, precision = neap.param("kind", ""), neap.param("basis", ""), neap.param("precision", "")
 local points, route, file = neap.param("points", 0), neap.param("route", ""), neap.param("file", "")
+local lines = neap.param("lines", 0) -- or else as many as make up the points
 
 local function check(name, what, gap, in_single, in_double)
   if gap < (precision == "single" and in_single or in_double) then return end
@@ -15,7 +16,7 @@ end
 local fused, count = route == "fused" and {} or neap.read(file), 0
 for name, length, axis in neap.param("cases", ""):gmatch "((%d+)_(%d))" do
   local n = math.tointeger(tonumber(length))
-  local along, across = { "x" .. n, 0, 1, n }, { "line", 0, 1, math.max(3, points // n | 1) }
+  local along, across = { "x" .. n, 0, 1, n }, { "line", 0, 1, lines > 0 and lines or math.max(3, points // n | 1) }
   local grid = neap.grid(axis == "0" and { along, across } or { across, along })
   local field = neap.random(grid, { seed = n, low = -1, high = 1 })
   if kind == "complex" then field = field + neap.i * neap.random(grid, { seed = 0, low = -1, high = 1 }) end

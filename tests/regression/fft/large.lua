@@ -60,7 +60,7 @@ local function variants_of(lengths)
   return variants
 end
 
-local function compare_routes(variants)
+local function compare_routes(variants, lines)
   local routes = { { "fused", "" }, { "fftw", "OMP_NUM_THREADS=1 NEAP_DEVICE=cpu" } }
   if not emulated then table.insert(routes, { "cufft", "NEAP_FFT=library" }) end
   local script = test.quote(test.prefix .. "/share/neap/tests/fft/_every_size.lua")
@@ -69,8 +69,9 @@ local function compare_routes(variants)
   for k, variant in ipairs(variants) do
     local runs = {}
     for r, route in ipairs(routes) do
-      local words, cases = "%s $NEAP run %s plugin=%s %s cases=%s route=%s file=%d.h5", table.concat(variant, ",")
-      runs[r] = words:format(route[2], script, plugin, variant.words, cases, route[1], k)
+      local words = "%s $NEAP run %s plugin=%s %s lines=%d cases=%s route=%s file=%d.h5"
+      local cases = table.concat(variant, ",")
+      runs[r] = words:format(route[2], script, plugin, variant.words, lines or 0, cases, route[1], k)
     end
     commands[k] = table.concat(runs, " && ")
   end
@@ -97,9 +98,32 @@ test.case("and so do lines that are cut, at a sample of lengths", function()
   compare_routes(variants_of(emulated and { table.unpack(lengths, 4) } or lengths))
 end)
 
-test.case("a soliton stands on the longest lines that are cut, and on one that goes through cuFFT", function()
+test.case("and so do lone lines, up to those that are cut twice", function()
   needs_gpu()
-  for _, n in ipairs { 8388593, 1 << 24, 1 << 25 } do
+  local lengths, length = { 3 << 21, 9765625, 7 << 20, 67 << 17, 15 << 20, 47 * 53 << 12 }, 2053
+  while length < 12000000 do
+    table.insert(lengths, length)
+    length = length + length // 5 + 1
+  end
+  compare_routes(variants_of(lengths), 1)
+end)
+
+test.case("a cosine is one mode of a line whose span is indexed in 64 bits", function()
+  needs_gpu()
+  local chains, mode = neap.load(test.prefix .. "/lib/neap/tests/chains.so"), 12345
+  for _, n in ipairs { 9 << 26, 536870923 } do
+    collectgarbage()
+    local wave = neap.field({ { "x", 0, math.pi, n }, points = "centre" }, function(x) return math.cos(mode * x) end)
+    local got = chains.run { fields = { wave }, basis = "cosine", steps = "load > keep < store", scale = 1 / n }
+    test.close(got.modes[1]:get(mode + 1), n / 2, 1e-12)
+    test.close((got.modes[1] ^ 2):sum(), (n / 2) ^ 2, 1e-12)
+    test.near(got.out[1], wave, 1e-14)
+  end
+end)
+
+test.case("a soliton stands on lines of millions of points", function()
+  needs_gpu()
+  for _, n in ipairs { 8388593, 1 << 24, 1 << 25, 33554467 } do
     local soliton = neap.field({ { "x", -1e5, 1e5, n } }, function(x) return math.sech(x) + 0 * neap.i end)
     local run = neap.load("nlse").evolve { psi = soliton, a = 0.5, s = 1, t_end = 1e-3, dt = 1e-4 }
     test.near(run.psi, soliton * math.exp(0.5e-3 * neap.i), 1e-10, n)
@@ -130,6 +154,20 @@ test.case("a grid of more than 2^31 points is indexed in 64 bits", function()
   for _, at in ipairs { { 0, 0, 0 }, { 4000, 700, 5 }, { 4095, 1023, 575 } } do
     local phase = 2 * math.pi * (at[1] / 4096 + 2 * at[2] / 1024 - at[3] / 576) - 0.6
     test.near(run.psi:get(at[1] + 1, at[2] + 1, at[3] + 1), math.exp(neap.i * phase), 1e-5)
+  end
+end)
+
+test.case("and so is a line of more than 2^31 points", function()
+  needs_gpu()
+  for _, n in ipairs { 9 << 28, (1 << 31) + 11 } do
+    collectgarbage()
+    local function wave(x) return math.exp(3 * neap.i * x) end
+    local grid = neap.grid { { "x", 0, 2 * math.pi, n } }
+    local run =
+      neap.load("nlse").evolve { grid = grid, psi = wave, t_end = 1e-5, dt = 1e-5, a = 1e4, precision = "single" }
+    for _, at in ipairs { 0, n // 7, n - 2 } do
+      test.near(run.psi:get(at + 1), math.exp(neap.i * (6 * math.pi * at / n - 0.9)), 1e-5)
+    end
   end
 end)
 

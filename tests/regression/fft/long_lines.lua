@@ -41,26 +41,34 @@ local function check(kind, basis, shape, precision)
   local got = chains.run { fields = { field }, basis = basis, steps = steps, scale = 1 / n, precision = precision }
   neap.save("modes.npy", got.modes[1]) -- which drops the axes, as those of a half spectrum differ
   neap.save("exact.npy", modes)
-  test.close(neap.read "modes.npy", neap.read "exact.npy", precision and 1e-6 or 1e-15 * n, "the modes")
-  test.near(got.out[1], field, precision and 3e-6 or 2e-14, "the way back")
+  local within = precision and 1e-6 or math.min(1e-15 * n, 1e-10) -- the series' sums lose digits as the line grows
+  test.close(neap.read "modes.npy", neap.read "exact.npy", within, "the modes")
+  test.near(got.out[1], field, precision and 2e-6 or 1e-14, "the way back")
   test.equal(got.calls, kept * (lines or 1), "the count of modes")
   test.near(got.least, field:real():min(), precision and 1e-7 or 0)
 end
 
--- On a GPU: 8192 = 64 × 128; 5476 = 74², each by Bluestein's method; and 2053 and 4099 are primes. Real lines come in
--- pairs, and in batches where their spans take more room than the field.
+-- On a GPU: 8192 = 64 × 128; 5476 = 74², each by Bluestein's method; 2053 and 4099 are primes; and 47³ needs three
+-- factors. Real lines come in pairs, and in batches where their spans take more room than the field; but one or two of
+-- a length such as 2 × 2053 go alone.
 local cases = {
   { "complex", "periodic", { 8192 } },
   { "real", "periodic", { 3, 5005 } },
   { "real", "sine", { 2053, 5 } },
   { "complex", "cosine", { 5476 }, "single" },
+  { "real", "sine", { 2 * 2053, 2 } },
+  { "real", "periodic", { 2 * 2053 } },
+  { "real", "cosine", { 47 * 47 * 47 } },
   { "complex", "periodic", { 511 * 515 } },
   { "real", "cosine", { 40000 } },
+  { "real", "cosine", { 4099 } },
+  { "real", "periodic", { 2, 4099 }, "single" },
   { "real", "periodic", { 5, 4099 } },
   { "complex", "periodic", { 300000 }, "single" },
   { "complex", "sine", { 4500, 500 } },
+  { "complex", "cosine", { 47 * 47 * 53, 3 } },
 }
-local due = os.getenv "NEAP_LONG_TESTS" and #cases or os.getenv "NEAP_EMULATED" and 4 or 6
+local due = os.getenv "NEAP_LONG_TESTS" and #cases or os.getenv "NEAP_EMULATED" and 7 or 10
 for _, case in ipairs { table.unpack(cases, 1, due) } do
   local kind, basis, shape = table.unpack(case)
   test.case(
