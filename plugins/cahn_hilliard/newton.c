@@ -49,26 +49,35 @@ static neap_kernel *make_evaluation(neap_run *run, const ch_newton *n, const ch_
   return chain;
 }
 
+static void bind_curve(const ch_newton *n, const ch_model *m, neap_kernel *chain) {
+  neap->kernel_define(chain, "CURVE", "1");
+  if (m->field.rank == 1) neap->fft->chain_totals(chain, "turn", "+", n->ledger, P_DOT_SP);
+  neap->fft->chain_totals(chain, "curve", "+", n->ledger, BENDING);
+  neap->fft->chain_unless(chain, n->ledger, VERDICT);
+}
+
+/* The work field of conjugate gradients. */
+static neap_field *work_of(const ch_newton *n, const ch_model *m) {
+  if (m->field.rank == 1) return n->t;
+  return n->float_work ? n->float_work : m->work;
+}
+
 static ch_chains make_chains(neap_run *run, const ch_newton *n, const ch_model *m, bool in_float) {
   const ch_spectrum *s = &m->field;
   const neap_fft *fft = in_float ? neap->fft->in_single(s->fft) : s->fft;
   ch_legs legs = ch_spectrum_legs(s);
-  const char *curve = "load_z < curve > keep_t", *iterate = "iterate";
-  neap_field *work = NULL;
+  const char *curve = "turn < curve > put", *iterate = n->t ? "get iterate" : "turn < curve > iterate";
   if (s->rank > 1) {
     curve = neap->format(run, "get %s curve %s put", legs.to_space, legs.from_space);
     iterate = neap->format(run, "get %s iterate %s put", legs.to_modes, legs.from_modes);
-    work = in_float ? n->float_work : m->work;
   }
-  ch_chains c = {make_evaluation(run, n, m, in_float), ch_model_chain(m, fft, &gradients_source, curve, work),
-                 ch_model_chain(m, fft, &gradients_source, iterate, work)};
+  ch_chains c = {make_evaluation(run, n, m, in_float),
+                 n->t ? ch_model_chain(m, fft, &gradients_source, curve, work_of(n, m)) : NULL,
+                 ch_model_chain(m, fft, &gradients_source, iterate, work_of(n, m))};
 
-  bind_solver(n, m, c.curve, "choose_length");
-  neap->kernel_define(c.curve, "CURVE", "1");
-  neap->fft->chain_totals(c.curve, "curve", "+", n->ledger, BENDING);
-  neap->fft->chain_unless(c.curve, n->ledger, VERDICT);
-
-  bind_solver(n, m, c.iterate, "choose_direction");
+  if (c.curve) bind_solver(n, m, c.curve, "choose_length");
+  bind_solver(n, m, c.iterate, c.curve ? "choose_direction" : "choose_both");
+  bind_curve(n, m, c.curve ? c.curve : c.iterate);
   neap->kernel_define(c.iterate, "ITERATE", "1");
   neap->fft->chain_totals(c.iterate, "iterate", "+++", n->ledger, X_DOT_X);
   neap->fft->chain_unless(c.iterate, n->ledger, VERDICT);
@@ -107,8 +116,9 @@ static void pose_evaluation(const ch_newton *n, const ch_model *m, const ch_equa
 
 static void pose_iteration(const ch_newton *n, const ch_model *m, const ch_equation *e, const ch_chains *c) {
   neap_kernel *const chains[] = {c->iterate, c->curve};
-  for (int k = 0; k < (m->field.rank == 1 ? 2 : 1); k++) {
-    neap->kernel_field(chains[k], "t", n->t ? n->t : n->trial);
+  for (int k = 0; k < (m->field.rank == 1 && c->curve ? 2 : 1); k++) {
+    neap->kernel_field(chains[k], "z", n->z);
+    neap->kernel_field(chains[k], "p", n->p ? n->p : n->trial);
     neap->kernel_real(chains[k], "step", ch_model_step(m, e->h));
     neap->kernel_real(chains[k], "curvature", scaled_curvature(m, e));
   }
@@ -147,28 +157,28 @@ static const ch_chains *take_chains(neap_run *run, ch_newton *n, const ch_model 
 
   const neap_fft *fft = in_float ? neap->fft->in_single(s->fft) : s->fft;
   neap_field **vectors[] = {&n->x, &n->z, &n->p, &n->t, &n->float_work};
-  const bool wanted[] = {true, true, true, n->order > 1, in_float && s->rank > 1};
+  const bool is_one_chain = s->rank == 1 && !neap->fft->keeps_lines_whole(fft, 0);
+  const bool wanted[] = {true, true, n->order > 1, !is_one_chain, in_float && s->rank > 1};
   for (int k = 0; k < 5; k++) neap->release(run, *vectors[k]);
   for (int k = 0; k < 5; k++) *vectors[k] = wanted[k] ? neap->fft->modes_new(fft) : NULL;
 
   if (!c->evaluate) *c = make_chains(run, n, m, in_float);
-  if (n->float_work) {
-    neap->kernel_field(c->evaluate, "rough_work", n->float_work);
-    neap->fft->chain_work(c->curve, &n->float_work);
-    neap->fft->chain_work(c->iterate, &n->float_work);
+  if (n->float_work) neap->kernel_field(c->evaluate, "rough_work", n->float_work);
+  if (c->curve) {
+    neap_field *work = work_of(n, m);
+    neap->fft->chain_work(c->curve, &work);
+    neap->fft->chain_work(c->iterate, &work);
   }
   neap->kernel_field(c->evaluate, "x", n->x);
   neap->kernel_field(c->evaluate, "z", n->z);
-  neap->kernel_field(c->curve, "z", n->z);
   neap->kernel_field(c->iterate, "x", n->x);
-  neap->kernel_field(c->iterate, "z", n->z);
-  neap->kernel_field(c->iterate, "p", n->p);
+  if (s->rank > 1) neap->kernel_field(c->iterate, "t", n->t);
   pose_evaluation(n, m, e, c->evaluate);
   choose_evaluation(n, m, c->evaluate, 0);
   pose_iteration(n, m, e, c);
   neap->kernel_prepare(c->evaluate);
   neap->kernel_prepare(c->iterate);
-  neap->kernel_prepare(c->curve);
+  if (c->curve) neap->kernel_prepare(c->curve);
   return c;
 }
 
@@ -211,10 +221,10 @@ static void improve(neap_run *run, ch_newton *n, const ch_chains *c, ch_model *m
   evaluate(n, m, c->evaluate, is_first ? PREDICTING : 0);
   pose_iteration(n, m, e, c); /* while the device is at work */
   bool queues_ahead = neap->gpu_processors(run) && neap->fft->is_fused(m->field.fft);
-  int batch = queues_ahead && n->batch > 1 ? n->batch : 1, check = CHECKING | (is_first && n->t ? PREDICTED : 0);
+  int batch = queues_ahead && n->batch > 1 ? n->batch : 1, check = CHECKING | (is_first && n->p ? PREDICTED : 0);
   do {
     for (int k = 0; k < batch; k++) {
-      neap->launch(c->curve);
+      if (c->curve) neap->launch(c->curve);
       neap->launch(c->iterate);
     }
     if (queues_ahead) evaluate(n, m, c->evaluate, check);

@@ -8,6 +8,7 @@
 
 #include "model.h"
 
+/* On a lone line that is cut, `iterate` takes the whole iteration, and `curve` is NULL. */
 typedef struct ch_chains {
   neap_kernel *evaluate, *curve, *iterate;
 } ch_chains;
@@ -17,7 +18,8 @@ typedef struct ch_newton {
   neap_field *older[CH_MOST_ORDER]; /* the modes of the steps before the model's own, the latest first */
   neap_field *trial, *base;         /* û and b; for order 1, b is the model's modes */
   neap_field *ledger;
-  /* The vectors of conjugate gradients. For order 1, t borrows the trial's memory, which the check fills anew. */
+  /* The vectors of conjugate gradients. For order 1, p borrows the trial's memory, which the check fills anew. In 1D,
+   * t only carries values from `curve` to `iterate`, if those are two chains. */
   neap_field *x, *z, *p, *t;
   neap_field *float_work; /* of its chains, where they are not in the model's precision */
   ch_chains chains[2];    /* in the model's precision, and in float; each made when first wanted */

@@ -4,37 +4,42 @@
  *
  * This is the form of Chronopoulos and Gear, in which S acts on z = P⁻¹r and not on the direction p. z·Sz is then r·z
  * plus a sum in space, so the step length is known before the modes are reached, and one pass over them does the rest.
- * The vectors are z, p, t = P⁻¹Sp and the correction x. `real` may be float in a run in double. */
+ * The vectors are z, p, t = P⁻¹Sp and the correction x. `real` may be float in a run in double.
+ *
+ * In 1D a pass goes from the modes to space and back, so the usual form costs no more. There S acts on p, and t is not
+ * carried from one iteration to the next. */
+
+/* p·Sp, once `curve` has run. */
+NEAP_FN double bend_along_direction(const args *a) { return a->ledger[P_DOT_SP] + a->per_point * a->ledger[BENDING]; }
 
 #if defined ITERATE || RANK == 1
-/* The next t, from the modes of N z. */
-NEAP_FN cplx next_t(const args *a, cplx z, cplx t, cplx bent, real beta, preconditioner at) {
-  return cx_add_scaled(cx_add_scaled(z, beta, t), a->per_point * at.gain, bent);
+/* p may borrow the memory of another type. */
+NEAP_FN cplx next_direction(const args *a, int64 place, cplx z, real beta) {
+  return cx_add_scaled(z, beta, OR_ZERO(beta > 0, fetch_mode((const fft_mode *)a->p, place)));
 }
 #endif
 
 #ifdef CURVE
-/* N z. `force` has left N in u's memory. */
+#if RANK == 1
+NEAP_FN void turn(const args *a, point p, cplx *v, double *part) {
+  const preconditioner at = preconditioner_at(a, p);
+  v[0] = next_direction(a, p.i, fft_load(a->z, p.i), (real)a->ledger[BETA]);
+  fft_store((fft_mode *)a->p, p.i, v[0]);
+  part[0] = dot(fft_weight(a, p) * (at.inertia + at.stiffness), v[0], v[0]);
+}
+#endif
+
+/* `force` has left N in u's memory. */
 NEAP_FN void curve(const args *a, point p, cplx *v, double *part) {
   const real z = v[0].re;
   v[0].re = ((const real *)a->u)[p.i] * z;
   part[0] = v[0].re * z;
 }
 
-#if RANK == 1 /* t needs no step length, so this pass goes on to the modes, and hands nothing over in a work field */
-NEAP_FN void load_z(const args *a, point p, cplx *v) { v[0] = fft_load(a->z, p.i); }
-
-NEAP_FN void keep_t(const args *a, point p, cplx *v) {
-  const real beta = (real)a->ledger[BETA];
-  const cplx t = OR_ZERO(beta > 0, fft_load((fft_mode *)a->t, p.i));
-  fft_store((fft_mode *)a->t, p.i, next_t(a, fft_load(a->z, p.i), t, v[0], beta, preconditioner_at(a, p)));
-}
-#endif
-
 /* One thread, after the totals. */
 NEAP_FN void choose_length(const args *a) {
   double *ledger = a->ledger;
-  ledger[P_DOT_SP] += a->per_point * ledger[BENDING];
+  ledger[P_DOT_SP] = bend_along_direction(a);
   ledger[ALPHA] = ledger[LAST_R_DOT_Z] / ledger[P_DOT_SP];
   ledger[ITERATIONS] += 1;
   if (ledger[P_DOT_SP] <= 0) ledger[VERDICT] = CG_NOT_CONVEX;
@@ -43,24 +48,35 @@ NEAP_FN void choose_length(const args *a) {
 #endif
 
 #ifdef ITERATE
-NEAP_FN void iterate(const args *a, point p, cplx *v, double *part) {
-  const real alpha = (real)FETCH(a->ledger[ALPHA]), beta = (real)FETCH(a->ledger[BETA]);
-  const int64 place = place_of(a, p);
-  fft_mode *stored_t = (fft_mode *)a->t; /* it may borrow the memory of another type */
-  cplx z = fetch_mode(a->z, place), x = OR_ZERO(FETCH(a->ledger[CORRECTED]) != 0, fetch_mode(a->x, place));
-  cplx direction = OR_ZERO(beta > 0, fetch_mode(a->p, place)),
-       t = OR_ZERO(RANK == 1 || beta > 0, fetch_mode(stored_t, place));
-  const preconditioner at = preconditioner_at(a, p);
+NEAP_FN real step_length(const args *a) {
+#ifdef CURVE /* in this chain, so choose_length is still to come */
+  return (real)(a->ledger[LAST_R_DOT_Z] / bend_along_direction(a));
+#else
+  return (real)FETCH(a->ledger[ALPHA]);
+#endif
+}
 
-  direction = cx_add_scaled(z, beta, direction);
-  if (RANK > 1) t = next_t(a, z, t, v[0], beta, at);
+/* It takes the modes of what `curve` gave. */
+NEAP_FN void iterate(const args *a, point p, cplx *v, double *part) {
+  const real alpha = step_length(a);
+  const int64 place = place_of(a, p);
+  cplx z = fetch_mode(a->z, place), x = OR_ZERO(FETCH(a->ledger[CORRECTED]) != 0, fetch_mode(a->x, place));
+  const preconditioner at = preconditioner_at(a, p);
+#if RANK == 1
+  const cplx direction = fetch_mode((const fft_mode *)a->p, place);
+  const cplx t = cx_add_scaled(direction, a->per_point * at.gain, v[0]);
+#else
+  const real beta = (real)FETCH(a->ledger[BETA]);
+  const cplx direction = next_direction(a, place, z, beta), last_t = OR_ZERO(beta > 0, fetch_mode(a->t, place));
+  const cplx t = cx_add_scaled(cx_add_scaled(z, beta, last_t), a->per_point * at.gain, v[0]);
+  fft_store((fft_mode *)a->p, place, direction);
+  fft_store(a->t, place, t);
+#endif
   x = cx_add_scaled(x, alpha, direction);
   z = cx_add_scaled(z, -alpha, t);
 
   fft_store(a->x, place, x);
   fft_store(a->z, place, z);
-  fft_store(a->p, place, direction);
-  if (RANK > 1) fft_store(stored_t, place, t);
   v[0] = z;
   const real weight = fft_weight(a, p);
   part[0] = weight * cx_norm(x);
@@ -87,4 +103,11 @@ NEAP_FN void choose_direction(const args *a) {
   ledger[LAST_R_DOT_Z] = r_dot_z;
   ledger[P_DOT_SP] = r_dot_z - beta * beta * ledger[P_DOT_SP];
 }
+
+#ifdef CURVE
+NEAP_FN void choose_both(const args *a) {
+  choose_length(a);
+  if (a->ledger[VERDICT] == CG_GOES_ON) choose_direction(a);
+}
+#endif
 #endif

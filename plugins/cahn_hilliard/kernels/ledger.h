@@ -16,7 +16,7 @@ enum {
   TENSION,      /* the mean of κ |∇u|² */
   R_DOT_D,
   DISSIPATION, /* d·d / reach */
-  /* From `curve`: the sum over the grid of (f'' - c) z². */
+  /* From `curve`: the sum over the grid of (f'' - c) z², or in 1D of (f'' - c) p². */
   BENDING,
   /* The scalars of conjugate gradients. */
   VERDICT,

@@ -39,20 +39,6 @@ end
 
 function problems.rms(field) return math.sqrt((field ^ 2):mean()) end
 
---- The most copies of the field that a short run holds at once, from the pool's peak.
-function problems.copies(grid, arguments)
-  local u = neap.random(grid, { seed = 1 })
-  collectgarbage()
-  local before = neap.usage({ reset = true }).bytes
-  local run = problems.evolve({ u = u, epsilon = 0.1, t_end = 1e-14 }, arguments)
-  assert(run.newton_iterations > 0)
-  local points = 1
-  for _, count in ipairs(u.shape) do
-    points = points * count
-  end
-  return (neap.usage().peak - before) / (points * (arguments.precision == "single" and 4 or 8))
-end
-
 --- The largest rise from one value of a history to the next.
 function problems.largest_rise(history)
   local values, rise = history:totable(), -math.huge

@@ -58,25 +58,10 @@ test.case("a wave grows at its rate in 2D with semi_implicit, and on lines that 
   check_growth(problems.box { 10, 2053 }, slanted, 5, { method = "etdrk4", dt = 1 / 40, alpha = 0.3 }, 1e-6)
 end)
 
--- The case that takes the most memory.
-local DEAREST = { method = "backward_euler", boundary = "neumann", precision = "single", alpha = 1.5 }
-
 test.case("a wave decays at its rate between walls with backward_euler in single precision", function()
   local function wave(x, y) return math.cos(3.5 * x) * math.cos(y / 2) end
-  check_growth(problems.box({ 21, 14 }, "centre"), wave, 12.5, DEAREST, 2e-2)
-end)
-
-test.case("backward_euler holds at most 10 copies of the field there", function()
-  if os.getenv "NEAP_FFT" then test.skip "cuFFT takes room of its own" end
-  -- A lone line is transformed as a complex one, and a prime over twice its length.
-  for _, shape in ipairs(emulated and { { 21000 } } or { { 245, 189 }, { 70000 }, { 7, 7001 } }) do
-    local axes = { points = "centre" }
-    for k, count in ipairs(shape) do
-      axes[k] = { ("xy"):sub(k, k), 0, count / 20, count }
-    end
-    local copies = problems.copies(axes, DEAREST)
-    test.that(copies <= 10, ("it holds %.2f on %s"):format(copies, table.concat(shape, " x ")))
-  end
+  local arguments = { method = "backward_euler", boundary = "neumann", precision = "single", alpha = 1.5 }
+  check_growth(problems.box({ 21, 14 }, "centre"), wave, 12.5, arguments, 2e-2)
 end)
 
 test.case("a wave grows at its rate in 3D, on odd sizes", function()

@@ -147,24 +147,6 @@ test.case("a logarithmic free energy reaches its phases, and steps that leave it
   test.near({ fixed.u:min(), fixed.u:max() }, { -phase, phase }, 1e-6)
 end)
 
-test.case("bdf3 holds at most 16 copies of the field, and backward_euler 10", function()
-  local rows = {
-    { 16, { method = "bdf3", alpha = 0.5 } },
-    { 16, { method = "bdf3", precision = "single" } },
-    { 10, { method = "backward_euler", alpha = 0.5 } },
-  }
-  if os.getenv "NEAP_LONG_TESTS" then
-    rows[4] = { 10, { method = "backward_euler", alpha = 0.5, precision = "single" } }
-  end
-  -- On a GPU, these take each kind of transform in one kernel.
-  for _, n in ipairs { 512, 560, 509 } do
-    for _, row in ipairs(rows) do
-      local copies = problems.copies(problems.box { n, n }, row[2])
-      test.that(copies <= row[1], ("%s holds %.2f copies at %d²"):format(row[2].method, copies, n))
-    end
-  end
-end)
-
 test.case("dt bounds the step of an adaptive method", function()
   local problem = { grid = problems.box { 32, 32 }, u = 0.3, epsilon = 0.3, t_end = 1 }
   test.that(evolve(problem).steps < 10, "a field at rest takes few steps")

@@ -98,6 +98,24 @@ test.case("two flat fronts relax to tanh, with the energy 2√2/3 a unit length"
   test.close(run.energy, 2 * 2 * math.pi * 2 * math.sqrt(2) / 3, 1e-9)
 end)
 
+-- A GPU holds the first line whole, and cuts the others. A wrong step length would only show in the count.
+test.case("they do so on a lone line too, whose length hardly changes the solver's work", function()
+  local epsilon, iterations = 0.1, {}
+  for k, n in ipairs { 2048, 2053, 5000 } do
+    local function fronts(width)
+      return neap.field(
+        problems.box({ n }, "centre"),
+        function(x) return math.tanh((math.pi / 2 - math.abs(x - math.pi)) / width) end
+      )
+    end
+    local run = evolve { u = fronts(0.14), epsilon = epsilon, t_end = 50, boundary = "neumann" }
+    test.near(run.u, fronts(math.sqrt(2) * epsilon), 1e-7)
+    test.close(run.energy, 2 * 2 * math.sqrt(2) / 3, 1e-9)
+    iterations[k] = run.cg_iterations
+    test.close(iterations[k], iterations[1], 0.3)
+  end
+end)
+
 -- Scaling gives t^(1/2) at α = 1/2 and t^(1/3) at α = 1. So small a study only comes near that.
 test.case("the coarsening study fits exponents near those of theory", function()
   local script = test.quote(test.prefix .. "/share/neap/experiments/coarsening.lua")

@@ -97,7 +97,7 @@ typedef struct neap_fft_table {
   void (*chain_work)(neap_kernel *chain, neap_field *const *work);
   /* As kernel_totals, for one stage, which then has a fourth parameter `double *part` to set. The stage must occur
    * once. Several stages may have totals. They are ready when the chain ends, and no stage of the chain may read those
-   * elements.
+   * elements; but on a grid of one axis whose line is not kept whole, the stages after the next transform may.
    *
    * Where the macro FFT_AFTER_TOTALS names a `void function(const args *a)`, one thread calls it once the last totals
    * are written. It may set the flag of chain_unless, which then calls off the later passes of this launch too. Later

@@ -1,0 +1,57 @@
+-- The memory that the adaptive methods hold, on each kind of grid that the transforms treat differently.
+-- Also runs on the emulated GPU.
+local neap = require "neap"
+local problems = require "_problems"
+local test = require "neap.test"
+
+local emulated, long = os.getenv "NEAP_EMULATED", os.getenv "NEAP_LONG_TESTS"
+local LIMITS = { bdf3 = 16, backward_euler = 10 }
+
+--- The most copies of the field that a short run holds at once, from the pool's peak.
+local function check(shape, ...)
+  local axes, points = { points = "centre" }, 1
+  for k, count in ipairs(shape) do
+    axes[k], points = { ("xyz"):sub(k, k), 0, count / 20, count }, points * count
+  end
+  local u = neap.random(axes, { seed = 1 })
+  for _, case in ipairs { ... } do
+    local method, boundary, precision = table.unpack(case)
+    collectgarbage()
+    local before = neap.usage({ reset = true }).bytes
+    local arguments = { method = method, boundary = boundary, precision = precision, alpha = 0.5 }
+    assert(problems.evolve({ u = u, epsilon = 0.1, t_end = 1e-14 }, arguments).newton_iterations > 0)
+    local copies = (neap.usage().peak - before) / (points * (precision == "single" and 4 or 8))
+    test.near(copies, 0, LIMITS[method], table.concat(case, ", "))
+  end
+end
+
+-- Single precision between walls takes the most.
+local CASES = {
+  { "backward_euler", "neumann", "single" },
+  { "bdf3", "neumann", "single" },
+  { "backward_euler", "periodic", "double" },
+  { "bdf3", "periodic", "double" },
+  { "backward_euler", "periodic", "single" },
+}
+
+-- 509, 7001, 65537 and 10000019 are primes.
+local shapes = { { 65537 }, { 512, 512 }, { 70000 }, { 509, 509 }, { 2, 65537 }, { 7, 7001 } }
+if long then
+  for _, more in ipairs { { 560, 560 }, { 3, 65537 }, { 16, 65537 }, { 64, 64, 64 } } do
+    table.insert(shapes, more)
+  end
+end
+if long and neap.device() ~= "cpu" then table.move({ { 10000019 }, { 1 << 25 } }, 1, 2, #shapes + 1, shapes) end
+for _, shape in ipairs { table.unpack(shapes, 1, emulated and 1 or #shapes) } do
+  test.case("bdf3 holds at most 16 copies, and backward_euler 10, on " .. table.concat(shape, " x "), function()
+    if os.getenv "NEAP_FFT" then test.skip "cuFFT takes room of its own" end
+    check(shape, table.unpack(CASES, 1, emulated and 1 or long and #CASES or 3))
+  end)
+end
+
+test.case("they do so with many threads too", function()
+  if neap.device() ~= "cpu" then test.skip "it is about the CPU" end
+  local path = test.quote(test.prefix .. "/share/neap/tests/cahn_hilliard/memory.lua")
+  local run = test.shell("OMP_NUM_THREADS=48 OMP_WAIT_POLICY=passive $NEAP test " .. path .. " --filter ' x '")
+  test.that(run.status == 0 and run.out:find "\nok", run.out .. run.err)
+end)
