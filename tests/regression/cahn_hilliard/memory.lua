@@ -7,7 +7,8 @@ local test = require "neap.test"
 local emulated, long = os.getenv "NEAP_EMULATED", os.getenv "NEAP_LONG_TESTS"
 local LIMITS = { bdf3 = 16, backward_euler = 10 }
 
---- The most copies of the field that a short run holds at once, from the pool's peak.
+--- The most copies of the field that a short run holds at once, from the pool's peak. A copy in periodic modes is larger
+--- than u, which counts where the last axis is short.
 local function check(shape, ...)
   local axes, points = { points = "centre" }, 1
   for k, count in ipairs(shape) do
@@ -20,7 +21,9 @@ local function check(shape, ...)
     local before = neap.usage({ reset = true }).bytes
     local arguments = { method = method, boundary = boundary, precision = precision, alpha = 0.5 }
     assert(problems.evolve({ u = u, epsilon = 0.1, t_end = 1e-14 }, arguments).newton_iterations > 0)
-    local copies = (neap.usage().peak - before) / (points * (precision == "single" and 4 or 8))
+    local last = shape[#shape]
+    local values = boundary == "periodic" and last < 64 and points // last * (last // 2 + 1) * 2 or points
+    local copies = (neap.usage().peak - before) / (values * (precision == "single" and 4 or 8))
     test.near(copies, 0, LIMITS[method], table.concat(case, ", "))
   end
 end
@@ -35,9 +38,9 @@ local CASES = {
 }
 
 -- 509, 7001, 65537 and 10000019 are primes.
-local shapes = { { 65537 }, { 512, 512 }, { 70000 }, { 509, 509 }, { 2, 65537 }, { 7, 7001 } }
+local shapes = { { 65537 }, { 512, 512 }, { 70000 }, { 509, 509 }, { 2, 65537 }, { 7, 7001 }, { 40009, 2 } }
 if long then
-  for _, more in ipairs { { 560, 560 }, { 3, 65537 }, { 16, 65537 }, { 64, 64, 64 } } do
+  for _, more in ipairs { { 560, 560 }, { 3, 65537 }, { 16, 65537 }, { 70000, 3 }, { 64, 64, 64 } } do
     table.insert(shapes, more)
   end
 end
