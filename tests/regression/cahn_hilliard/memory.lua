@@ -7,8 +7,8 @@ local test = require "neap.test"
 local emulated, long = os.getenv "NEAP_EMULATED", os.getenv "NEAP_LONG_TESTS"
 local LIMITS = { bdf3 = 16, backward_euler = 10 }
 
---- The most copies of the field that a short run holds at once, from the pool's peak. A copy in periodic modes is larger
---- than u, which counts where the last axis is short.
+--- The most copies of the field that a short run holds at once, from the pool's peak. A copy in periodic modes is
+--- larger than u, which counts where the last axis is short.
 local function check(shape, ...)
   local axes, points = { points = "centre" }, 1
   for k, count in ipairs(shape) do
