@@ -118,20 +118,19 @@ NEAP_FN cplx wall_term(const args *a, STORE *const *psi, point p, int c, real t)
   return sum;
 }
 
-/* ∂u along an axis, to the Laplacian's order. */
-NEAP_FN cplx derivative(const args *a, const STORE *u, point p, int axis) {
-  cplx sum = cx_scale((real)0.5, cx_sub(neighbour(a, u, p, axis, 1), neighbour(a, u, p, axis, -1)));
+/* `factor` ∂u along an axis, to the Laplacian's order. */
+NEAP_FN cplx derivative(const args *a, const STORE *u, point p, int axis, real factor) {
+  cplx sum = cx_sub(neighbour(a, u, p, axis, 1), neighbour(a, u, p, axis, -1));
   if (REACH > 1)
-    sum = cx_add_scaled(cx_scale((real)4 / 3, sum), (real)-1 / 12,
-                        cx_sub(neighbour(a, u, p, axis, 2), neighbour(a, u, p, axis, -2)));
-  return cx_scale(a->inverse_step[axis], sum);
+    sum = cx_add_scaled(sum, (real)-1 / 8, cx_sub(neighbour(a, u, p, axis, 2), neighbour(a, u, p, axis, -2)));
+  return cx_scale(factor * (a->inverse_step[axis] * (REACH > 1 ? (real)2 / 3 : (real)0.5)), sum);
 }
 
 /* L_z u = -i (x ∂y - y ∂x) u; zero in 1D. */
 NEAP_FN cplx angular_momentum(const args *a, const STORE *u, point p) {
 #if RANK > 1
-  return cx_times_i(cx_sub(cx_scale(coordinate(a, p, Y_AXIS), derivative(a, u, p, X_AXIS)),
-                           cx_scale(coordinate(a, p, X_AXIS), derivative(a, u, p, Y_AXIS))));
+  return cx_times_i(cx_sub(derivative(a, u, p, X_AXIS, coordinate(a, p, Y_AXIS)),
+                           derivative(a, u, p, Y_AXIS, coordinate(a, p, X_AXIS))));
 #else
   return cx(0, 0);
 #endif
@@ -144,7 +143,7 @@ NEAP_FN real gradient_squared(const args *a, const STORE *u, point p) {
   real sum = 0;
   FOR_UNROLLED (k, RANK)
     FOR_UNROLLED (m, REACH)
-      sum += a->inverse_square[k] * a->stencil[m] *
+      sum += a->inverse_square[k] * a->stencil[m] / 2 *
              (cx_norm(cx_sub(neighbour(a, u, p, k, m + 1), z)) + cx_norm(cx_sub(neighbour(a, u, p, k, -m - 1), z)));
-  return sum / 2;
+  return sum;
 }

@@ -1,6 +1,6 @@
 /* The totals of kernels/measure.c on the CPU. A task covers POINTS_A_TASK elements, and leaves totals of its own. The
  * points near an edge go one at a time, and the others through a vector loop with totals for each of RUN columns. */
-enum { X = RANK - 1, RUN = 64 };
+enum { X = RANK - 1, RUN = 128 };
 #ifdef REACH
 enum { MARGIN = REACH };
 #else
@@ -10,7 +10,13 @@ enum { MARGIN = 1 };
 /* No extreme is below 0, and a NaN shows in the sums. */
 NEAP_FN double combined(int total, double x, double y) { return total < SUMS ? x + y : x > y ? x : y; }
 
-NEAP_FN void visit(const args *a, point p, int x, bool is_inside, double (*columns)[RUN]) {
+NEAP_FN point along_row(point p, int64 by) {
+  p.i += by;
+  p.at[X] += (NEAP_POSITION)by;
+  return p;
+}
+
+NEAP_FN void visit(const args *a, point p, int64 x, bool is_inside, bool counts, double (*columns)[RUN]) {
   view views[COMPONENTS], *psi[COMPONENTS];
   double part[TOTALS];
   FOR_UNROLLED (c, COMPONENTS) {
@@ -18,11 +24,9 @@ NEAP_FN void visit(const args *a, point p, int x, bool is_inside, double (*colum
     views[c].is_inside = is_inside;
     psi[c] = &views[c];
   }
-  p.i += x;
-  p.at[X] += x;
-  measure_from(a, psi, p, part);
+  measure_from(a, psi, along_row(p, x), part);
   FOR_UNROLLED (j, TOTALS)
-    if (!is_inside || j < EDGES || j >= PEAKS) columns[j][x] = combined(j, columns[j][x], part[j]);
+    if (!is_inside || j < EDGES || j >= PEAKS) columns[j][x] = combined(j, columns[j][x], counts ? part[j] : 0);
 }
 
 NEAP_FN int64 least(int64 x, int64 y) { return x < y ? x : y; }
@@ -32,17 +36,20 @@ NEAP_FN int64 add_row(const args *a, point p, int64 end, double (*columns)[RUN])
   const int64 count = least(a->shape[X] - p.at[X], end - p.i);
   bool is_inner_row = true;
   FOR_UNROLLED (k, RANK - 1) is_inner_row &= p.at[k] >= MARGIN && p.at[k] < a->shape[k] - MARGIN;
-  for (int64 left = count; left > 0;) {
-    int run = is_inner_row && p.at[X] >= MARGIN ? (int)least(least(left, RUN), a->shape[X] - MARGIN - p.at[X]) : 0;
+  const int64 low = MARGIN - p.at[X], high = a->shape[X] - MARGIN - p.at[X]; /* of the points that are inside */
+  /* Where other rows lie on both sides, the vectors cover the whole row, and so are aligned and leave nothing over. */
+  const int64 from = RANK > 1 || low < 0 ? 0 : low, to = RANK > 1 ? count : least(count, high);
+  for (int64 first = from; first < to && is_inner_row; first += RUN) {
+    const point start = along_row(p, first);
+    const int64 run = least(RUN, to - first);
 #pragma omp simd
-    for (int x = 0; x < run; x++) visit(a, p, x, true, columns);
-    if (run <= 0) {
-      visit(a, p, 0, false, columns);
-      run = 1;
-    }
-    p.i += run;
-    p.at[X] += run;
-    left -= run;
+    for (int64 x = 0; x < run; x++) visit(a, start, x, true, (first + x >= low) & (first + x < high), columns);
+  }
+  for (int64 x = 0; x < count; x++) {
+    if (is_inner_row && x >= low && x < high)
+      x = high - 1;
+    else
+      visit(a, along_row(p, x), 0, false, true, columns);
   }
   return count;
 }
@@ -52,8 +59,10 @@ NEAP_FN void measure_task(const args *a, int64 task) {
   const int64 end = least((task + 1) * POINTS_A_TASK, a->size);
   for (int64 i = task * POINTS_A_TASK; i < end;) i += add_row(a, point_at(a, i), end, columns);
   UNROLL(1) for (int j = 0; j < TOTALS; j++) {
-    double total = 0;
-    UNROLL(1) for (int x = 0; x < RUN; x++) total = combined(j, total, columns[j][x]);
-    a->totals[task * TOTALS + j] = total;
+    UNROLL(1) for (int half = RUN / 2; half; half /= 2) {
+#pragma omp simd
+      for (int x = 0; x < half; x++) columns[j][x] = combined(j, columns[j][x], columns[j][x + half]);
+    }
+    a->totals[task * TOTALS + j] = columns[j][0];
   }
 }
