@@ -8,7 +8,7 @@ enum { ALIGNMENT = 64 }; /* of a line on the CPU */
 
 typedef struct chirp {
   neap_run *run;
-  int64_t points;
+  int64_t points, rows, columns;
 } chirp;
 
 static double chirp_turns(int64_t j, const void *points) {
@@ -16,10 +16,10 @@ static double chirp_turns(int64_t j, const void *points) {
   return (double)(j * j % period) / (double)period;
 }
 
-/* The modes of conj(c), divided by the span. By the CPU's transform, in double for either precision. */
-static void fill_modes(const void *data, void *table, int64_t span, bool single) {
+/* By the CPU's transform, in double for either precision. */
+static void fill_modes(const void *data, void *table, int64_t count, bool single) {
   const chirp *c = data;
-  const int64_t pitch = neap_fft_line_pitch(span * (int64_t)sizeof(fft_complex));
+  const int64_t span = c->rows * c->columns, pitch = neap_fft_line_pitch(span * (int64_t)sizeof(fft_complex));
   c->run->single = false;
   fft_line line = neap_fft_periodic_line(c->run, span, true);
   c->run->single = single;
@@ -32,17 +32,24 @@ static void fill_modes(const void *data, void *table, int64_t span, bool single)
     values[j] = values[(span - j) % span] = (fft_complex){z.re / (double)span, z.im / (double)span};
   }
   line.execute(line.plan, FFT_FORWARD, values, modes);
-  for (int64_t k = 0; k < span; k++) neap_fft_write_complex(table, k, modes[k], single);
+  for (int64_t k = 0; k < count; k++)
+    neap_fft_write_complex(table, k, modes[k / c->columns + k % c->columns * c->rows], single);
   neap_release(c->run, memory);
+}
+
+/* The device's table of the modes of conj(c) over a span of `rows` times `columns`, divided by the span. Row i holds
+ * the modes i + j rows. They are even, so the rows past the middle are left out. */
+static const void *table_of_modes(const neap_fft *fft, int64_t points, int64_t rows, int64_t columns) {
+  const char *name = neap_format(fft->run, "modes of the chirp of %lld in %lld", (long long)points, (long long)rows);
+  return neap_fft_device_table(fft, name, (rows / 2 + 1) * columns, fill_modes,
+                               &(chirp){fft->run, points, rows, columns});
 }
 
 void neap_fft_add_chirp(const neap_fft *fft, fft_length length, neap_kernel *kernel) {
   if (length.span == length.points) return;
-  const char *name = neap_format(fft->run, "modes of the chirp of %d", (int)length.points);
   neap_kernel_pointer(kernel, "const cplx *", "fft_chirp",
                       neap_fft_phases(fft, "chirp", length.points, chirp_turns, &length.points));
-  neap_kernel_pointer(kernel, "const cplx *", "fft_chirp_modes",
-                      neap_fft_device_table(fft, name, length.span, fill_modes, &(chirp){fft->run, length.points}));
+  neap_kernel_pointer(kernel, "const cplx *", "fft_chirp_modes", table_of_modes(fft, length.points, 1, length.span));
 }
 
 /* The first 128 bits of a fraction below 1, by long division. */
@@ -66,7 +73,13 @@ void neap_fft_add_cut_chirp(const neap_fft *fft, int axis, bool is_inner, neap_k
     define_rate(kernel, 1, 2, n);
     return;
   }
-  const int64_t last_mode = method->is_unpaired ? n / 2 : n - 1;
+  if (method->chirp == FFT_TABULATED) {
+    neap_kernel_define(kernel, "FFT_HAS_CHIRP_MODES", "1");
+    neap_kernel_pointer(kernel, "const cplx *", "fft_cut_chirp_modes",
+                        table_of_modes(fft, n, span / method->inner.points, method->inner.points));
+    return;
+  }
+  const int64_t last_mode = method->chirp == FFT_UNPAIRED ? n / 2 : n - 1;
   const double per_point = (double)span / (double)n, width = (double)span / sqrt(M_PI * (double)n);
   define_rate(kernel, n, 2 * span, span);
   neap_kernel_define(kernel, "FFT_LOW", "(%lld)", llround(-(double)(n - 1 + margin) * per_point));

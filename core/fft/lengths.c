@@ -9,11 +9,10 @@
 
 enum {
   LONGEST = 4096,
-  MOST_HELD = 8192,      /* points in a block's registers, counting those of the threads that wait */
-  USUAL_POINTS = 16,     /* in a thread */
-  STRANDS_A_BLOCK = 2,   /* at least: a strand of a cut line, and its mirror */
-  SHARED_RESERVE = 4096, /* bytes, for totals */
-  SELDOM_THREE = 1 << 20 /* up to this span, two factors are always the faster */
+  MOST_HELD = 8192,     /* points in a block's registers, counting those of the threads that wait */
+  USUAL_POINTS = 16,    /* in a thread */
+  STRANDS_A_BLOCK = 2,  /* at least: a strand of a cut line, and its mirror */
+  SHARED_RESERVE = 4096 /* bytes, for totals */
 };
 
 /* `cost` is in rounds of butterflies for each point, and infinite if no block can take the length. */
@@ -67,25 +66,21 @@ typedef struct best_cut {
 
 static const choice no_middle = {{1, 1}, 0};
 
-/* Besides the rounds there are the passes over memory. Long strands make them dearer, as few lie side by side.
- * A third factor adds a pass to each transform. */
+/* Besides the rounds there are the passes over memory. Long strands make them dearer, as few lie side by side. */
 static void consider(best_cut *best, choice outer, choice middle, choice inner) {
   const fft_method method = {FFT_CUT, outer.length, middle.length, inner.length};
-  double passes = 4 + (double)(outer.length.span + inner.length.span) / 512;
-  if (middle.length.points > 1) passes += 7 + (double)middle.length.span / 256;
+  double passes = 4 + (double)(outer.length.span + middle.length.span + inner.length.span) / 512;
   double cost = (double)neap_fft_span(&method) * (outer.cost + middle.cost + inner.cost + passes);
   if (cost < best->cost) *best = (best_cut){method, cost};
 }
 
-static bool may_take_three(const best_cut *best, int64_t span) { return best->cost == INFINITY || span > SELDOM_THREE; }
-
-/* Into factors of the length itself, in rising order. */
+/* Into factors of the length itself, in rising order. A third one adds a pass to each transform, which never pays. */
 static void cut_into_factors(const neap_run *run, best_cut *best, int64_t count) {
   for (int64_t outer = 2; outer <= LONGEST && outer * outer <= count; outer++)
     if (count % outer == 0)
       consider(best, in_one_block(run, outer, STRANDS_A_BLOCK), no_middle,
                in_one_block(run, count / outer, STRANDS_A_BLOCK));
-  if (!may_take_three(best, count)) return;
+  if (best->cost < INFINITY) return;
   for (int64_t outer = 2; outer <= LONGEST; outer++) {
     const int64_t rest = count / outer;
     for (int64_t middle = outer; count % outer == 0 && middle <= LONGEST && middle * middle <= rest; middle++)
@@ -104,7 +99,7 @@ static void consider_span(const neap_run *run, best_cut *best, int64_t least, in
 static void cut_span(const neap_run *run, best_cut *best, int64_t least) {
   for (int64_t outer = 2; outer <= LONGEST; outer = next_smooth(outer + 1))
     consider_span(run, best, least, outer, no_middle);
-  if (!may_take_three(best, least)) return;
+  if (best->cost < INFINITY) return;
   const int64_t side = (int64_t)cbrt((double)least);
   for (int64_t outer = next_smooth(side / 2); outer <= 2 * side; outer = next_smooth(outer + 1))
     for (int64_t middle = next_smooth(side / 2); middle <= 2 * side; middle = next_smooth(middle + 1))
@@ -113,7 +108,7 @@ static void cut_span(const neap_run *run, best_cut *best, int64_t least) {
 
 int64_t neap_fft_chirp_margin(int64_t count) { return (int64_t)ceil(4.75 * sqrt((double)count)); }
 
-fft_method neap_fft_choose_method(const neap_run *run, int64_t count, bool unpairs) {
+fft_method neap_fft_choose_method(const neap_run *run, int64_t count, fft_chirp chirp) {
   const char *route = getenv("NEAP_FFT");
   best_cut best = {{FFT_LIBRARY}, INFINITY};
   if (route && !strcmp(route, "library")) return best.method;
@@ -121,7 +116,8 @@ fft_method neap_fft_choose_method(const neap_run *run, int64_t count, bool unpai
   if (whole.cost < INFINITY) return (fft_method){FFT_WHOLE, {1, 1}, {1, 1}, whole.length};
   cut_into_factors(run, &best, count);
   if (best.cost < INFINITY) return best.method;
-  cut_span(run, &best, count + (unpairs ? count / 2 + 1 : count) + 2 * neap_fft_chirp_margin(count));
-  best.method.is_unpaired = unpairs && best.cost < INFINITY;
+  const int64_t modes = chirp == FFT_UNPAIRED ? count / 2 + 1 : count;
+  cut_span(run, &best, count + modes + (chirp == FFT_TABULATED ? -2 : 2 * neap_fft_chirp_margin(count)));
+  if (best.cost < INFINITY) best.method.chirp = chirp;
   return best.method;
 }

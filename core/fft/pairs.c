@@ -8,7 +8,7 @@ bool neap_fft_has_real_lines(const neap_fft *fft, int axis) {
 }
 
 bool neap_fft_is_paired(const neap_fft *fft, int axis) {
-  return neap_fft_has_real_lines(fft, axis) && !fft->methods[axis].is_unpaired;
+  return neap_fft_has_real_lines(fft, axis) && fft->methods[axis].chirp != FFT_UNPAIRED;
 }
 
 int64_t neap_fft_complex_lines(const neap_fft *fft, int axis) {
@@ -22,7 +22,7 @@ static double half_step_shift(int64_t k, const void *count) {
 
 void neap_fft_add_pairs(const neap_fft *fft, int axis, neap_kernel *kernel) {
   const int64_t *count = &fft->grid->axes[axis].count;
-  neap_kernel_define(kernel, "FFT_UNPAIRED", "%d", fft->methods[axis].is_unpaired);
+  neap_kernel_define(kernel, "FFT_UNPAIRED", "%d", fft->methods[axis].chirp == FFT_UNPAIRED);
   neap_kernel_include(kernel, &pairs_source);
   if (fft->basis == NEAP_BASIS_PERIODIC || fft->methods[axis].route != FFT_WHOLE) return;
   neap_kernel_define(kernel, "FFT_HAS_SHIFTS", "1");

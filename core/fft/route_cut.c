@@ -97,7 +97,8 @@ static void add_job(const cut *c, job j) {
   const neap_fft *fft = c->chain->fft;
   const fft_length length = (fft_length[]){c->method.outer, c->method.middle, c->method.inner}[j.level];
   const bool rows = c->axis == fft->grid->rank - 1, is_real = neap_fft_has_real_lines(fft, c->axis);
-  const bool mirrors = j.part.in_modes && (is_real || fft->basis != NEAP_BASIS_PERIODIC) && !c->method.is_unpaired;
+  const bool mirrors =
+      j.part.in_modes && (is_real || fft->basis != NEAP_BASIS_PERIODIC) && c->method.chirp != FFT_UNPAIRED;
   const int64_t strands = neap_fft_span(&c->method) / length.points, together = 1 + mirrors;
   const int64_t columns = (int64_t[]){strands, c->method.inner.points, 1}[j.level];
   const int64_t groups = mirrors ? (strands - fft->grid->axes[c->axis].count % strands % 2) / 2 + 1 : strands;

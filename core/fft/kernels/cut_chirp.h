@@ -1,5 +1,5 @@
-/* Bluestein's chirp on a cut line of n points, and its modes over a span of M. Tables of them would each be as long as
- * the line, so both are worked out where they are needed.
+/* Bluestein's chirp on a cut line of n points, and its modes over a span of M. Tables of them are each as long as the
+ * line, so the chirp is worked out where it is needed, and so are its modes unless FFT_HAS_CHIRP_MODES.
  *
  * The endless chirp exp(i pi t² / n) has the transform sqrt(i n) exp(-i pi n f²), and its frequency at t is f = t / n.
  * Cut the transform off at some frequency, with an edge like erf(f sqrt(pi n)), and the chirp fades out around that t:
@@ -21,7 +21,16 @@ NEAP_FN cplx fft_square_phase(unsigned FFT_INDEX k, fft_turns rate, unsigned lon
   return cx_scale(scale, z);
 }
 
-#if FFT_INNER
+#ifdef FFT_HAS_CHIRP_MODES
+
+/* A row past the middle is an earlier one backwards. */
+NEAP_FN cplx fft_chirp_mode(const args *a, unsigned strand, int j) {
+  const bool backwards = 2 * strand > FFT_STRANDS;
+  const cplx *row = a->fft_cut_chirp_modes + (backwards ? FFT_STRANDS - strand : strand) * (FFT_INDEX)FFT_LENGTH;
+  return row[backwards ? FFT_LENGTH - 1 - j : j];
+}
+
+#elif FFT_INNER
 
 /* Few modes lie on an edge. */
 static __device__ __noinline__ real fft_edge(FFT_INDEX depth) {
@@ -29,7 +38,8 @@ static __device__ __noinline__ real fft_edge(FFT_INDEX depth) {
 }
 
 /* Frequencies count in units of 1 / M. The edges are at FFT_LOW and FFT_HIGH, and reach FFT_EDGE to either side. */
-NEAP_FN cplx fft_chirp_mode(FFT_INDEX k) {
+NEAP_FN cplx fft_chirp_mode(const args *a, unsigned strand, int j) {
+  const FFT_INDEX k = (FFT_INDEX)strand + j * (FFT_INDEX)FFT_STRANDS;
   const FFT_INDEX span = (FFT_INDEX)FFT_STRANDS * FFT_LENGTH, least = FFT_LOW - FFT_EDGE, above = k + -least % span;
   const fft_turns rate = {FFT_CHIRP_RATE};
   cplx mode = cx(0, 0);
@@ -42,10 +52,14 @@ NEAP_FN cplx fft_chirp_mode(FFT_INDEX k) {
   return mode;
 }
 
+#endif
+
+#if FFT_INNER
+
 NEAP_FN void fft_times_chirp_modes(const args *a, fft_thread *me, int sign) {
   FOR_UNROLLED (r, FFT_POINTS) {
     if (!fft_holds(me->t, r, true)) continue;
-    const cplx mode = fft_chirp_mode((FFT_INDEX)fft_offset(me) + r * fft_apart(true) * (FFT_INDEX)FFT_STRANDS);
+    const cplx mode = fft_chirp_mode(a, me->strand, (int)me->t + r * fft_apart(true));
     FOR_UNROLLED (f, FFT_FIELDS) me->v[r][f] = fft_times_phase(me->v[r][f], mode, sign);
   }
 }

@@ -59,6 +59,8 @@ local cases = {
   { "real", "sine", { 2 * 2053, 2 } },
   { "real", "periodic", { 2 * 2053 } },
   { "real", "cosine", { 47 * 47 * 47 } },
+  { "complex", "sine", { 2053 } },
+  { "real", "periodic", { 17, 4099 } },
   { "complex", "periodic", { 511 * 515 } },
   { "real", "cosine", { 40000 } },
   { "real", "cosine", { 4099 } },
@@ -68,7 +70,7 @@ local cases = {
   { "complex", "sine", { 4500, 500 } },
   { "complex", "cosine", { 47 * 47 * 53, 3 } },
 }
-local due = os.getenv "NEAP_LONG_TESTS" and #cases or os.getenv "NEAP_EMULATED" and 7 or 10
+local due = os.getenv "NEAP_LONG_TESTS" and #cases or os.getenv "NEAP_EMULATED" and 8 or 12
 for _, case in ipairs { table.unpack(cases, 1, due) } do
   local kind, basis, shape = table.unpack(case)
   test.case(
