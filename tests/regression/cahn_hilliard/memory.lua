@@ -44,7 +44,9 @@ if long then
     table.insert(shapes, more)
   end
 end
-if long and neap.device() ~= "cpu" then table.move({ { 10000019 }, { 1 << 25 } }, 1, 2, #shapes + 1, shapes) end
+if long and neap.device() ~= "cpu" then
+  table.move({ { 10000019 }, { 1 << 25 }, { 512, 512, 512 } }, 1, 3, #shapes + 1, shapes)
+end
 for _, shape in ipairs { table.unpack(shapes, 1, emulated and 1 or #shapes) } do
   test.case("bdf3 holds at most 16 copies, and backward_euler 10, on " .. table.concat(shape, " x "), function()
     if os.getenv "NEAP_FFT" then test.skip "cuFFT takes room of its own" end
